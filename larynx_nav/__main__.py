@@ -1,0 +1,5 @@
+import sys
+
+from larynx_nav.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,157 @@
+"""The steering law.
+
+A frame shows where the target was against where the tip was, a delay ago. Servo positions say where
+the tip was then and is now, so the target is placed in the shaft's frame and the tip is sent
+straight there. Whatever the calibration gets wrong shows up as the target moving, and is followed.
+"""
+
+import math
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+
+from larynx_nav.arrays import Array
+from larynx_nav.control.kinematics import Linkage, angles_towards, mount, orientation
+from larynx_nav.control.motion_check import MotionCheck
+from larynx_nav.control.status import Positions
+from larynx_nav.geometry import Ray, angle_between_rad
+from larynx_nav.robot import Robot
+
+SMOOTHING_S = 0.05
+SLACK_TRUST = 0.9  # Too little compensation is only slower; too much makes the tip hunt.
+REVERSAL_RAD = math.radians(0.5)
+HISTORY_S = 1.0
+
+
+class Law:
+    """What the controller needs of whatever chooses the servos' goals."""
+
+    goal: Array | None = None  # the target's direction in the shaft's frame
+    mismatch = False  # whether the picture has failed to move with the servos
+
+    def measure(self, positions: Positions, now_s: float) -> None:
+        """Takes the servos' measured positions."""
+
+    def see(self, aim: Ray, seen_s: float) -> None:
+        """Takes a frame's target."""
+
+    def forget(self) -> None:
+        """Drops the target."""
+
+    def wanted(self, command: Positions, elapsed_s: float, slack_rad: float) -> Positions:
+        """Where the servos should go. An error within `slack_rad` needs no correction."""
+        raise NotImplementedError
+
+    def error_rad(self) -> float:
+        """The error now, which no frame shows yet."""
+        return math.inf
+
+
+class Steering(Law):
+    def __init__(self, robot: Robot) -> None:
+        assert robot.hand_eye is not None
+        self._robot, self._delay_s, self._mount = (
+            robot,
+            robot.hand_eye.delay_s,
+            mount(robot.hand_eye),
+        )
+        self._tendons = [
+            replace(
+                t,
+                backlash_rad=t.backlash_rad * SLACK_TRUST,
+                dead_zone_rad=t.dead_zone_rad * SLACK_TRUST,
+            )
+            for t in robot.hand_eye.tendons
+        ]
+        last, tendon = robot.joints[-1], self._tendons[-1]
+        self._roll_range_rad = (
+            (last.min_rad + tendon.backlash_rad / 2) * tendon.gain,
+            (last.max_rad - tendon.backlash_rad / 2) * tendon.gain,
+        )
+        self._linkages: list[Linkage] = []
+        self._history: deque[tuple[float, list[float]]] = deque()
+        self._check = MotionCheck(hand_rolled=robot.kinematics == "bend")
+        self._seen_s = 0.0
+
+    def measure(self, positions: Positions, now_s: float) -> None:
+        if not self._linkages:
+            self._linkages = [Linkage(*pair) for pair in zip(self._tendons, positions, strict=True)]
+        angles = [link.follow(p) for link, p in zip(self._linkages, positions, strict=True)]
+        self._history.append((now_s, angles))
+        while self._history[0][0] < now_s - HISTORY_S:
+            self._history.popleft()
+
+    def _tip_at(self, time_s: float) -> Array:
+        later_s, later = self._history[-1]
+        for earlier_s, earlier in reversed(self._history):
+            if earlier_s <= time_s:
+                share = (time_s - earlier_s) / (later_s - earlier_s) if later_s > earlier_s else 0
+                later = [a + (b - a) * share for a, b in zip(earlier, later, strict=True)]
+                break
+            later_s, later = earlier_s, earlier
+        return orientation(self._robot.kinematics, later)
+
+    def see(self, aim: Ray, seen_s: float) -> None:
+        if not self._history:
+            return
+        tip, ray = self._tip_at(seen_s - self._delay_s), self._mount @ aim
+        self.mismatch = self._check.disagrees(tip, ray, seen_s)
+        direction = tip @ ray
+        if self.goal is not None:
+            kept = math.exp(-max(seen_s - self._seen_s, 0) / SMOOTHING_S)
+            direction += kept * (self.goal - direction)
+        self.goal, self._seen_s = direction / np.linalg.norm(direction), seen_s
+
+    def forget(self) -> None:
+        self.goal, self.mismatch = None, False
+        self._check.clear()
+
+    def _angles(self) -> list[tuple[float, float]]:
+        """Each tip angle as it is, and as it should be."""
+        assert self.goal is not None
+        now = self._history[-1][1]
+        wanted = angles_towards(self._robot.kinematics, self.goal, now, self._roll_range_rad)
+        return list(zip(now, wanted, strict=True))
+
+    def wanted(self, command: Positions, elapsed_s: float, slack_rad: float) -> Positions:
+        if self.goal is None:
+            return command
+        goals = []
+        angles = self._angles()
+        for name, link, (now, to), held in zip(
+            self._robot.names, self._linkages, angles, command, strict=True
+        ):
+            lever = abs(math.sin(angles[0][1])) if name == "roll" else 1.0
+            goal = link.servo_for(to)
+            # Taking up the backlash for the sake of noise would only rattle the tendon.
+            crosses_slack = abs(goal - held) * link.tendon.gain > abs(to - now) + REVERSAL_RAD
+            allowed_rad = max(slack_rad, REVERSAL_RAD) if crosses_slack else slack_rad
+            goals.append(goal if abs(to - now) * lever > allowed_rad else held)
+        return tuple(goals)
+
+    def error_rad(self) -> float:
+        if self.goal is None:
+            return math.inf
+        return angle_between_rad(self.goal, self._tip_at(math.inf)[:, 2])
+
+
+class Proportional(Steering):
+    """The textbook law, kept as the yardstick in trials: speed in proportion to the seen error."""
+
+    def __init__(self, robot: Robot, gain_hz: float) -> None:
+        super().__init__(robot)
+        self._gain_hz, self._delay_s = gain_hz, 0.0
+        self._tendons = [replace(t, backlash_rad=0.0, dead_zone_rad=0.0) for t in self._tendons]
+        self._errors_rad: list[float] = []
+
+    def see(self, aim: Ray, seen_s: float) -> None:
+        if self._history:
+            self.goal = self._tip_at(math.inf) @ self._mount @ aim
+            self._errors_rad = [to - now for now, to in self._angles()]
+
+    def wanted(self, command: Positions, elapsed_s: float, slack_rad: float) -> Positions:
+        if self.goal is None:
+            return command
+        steps = zip(command, self._errors_rad, self._tendons, strict=True)
+        return tuple(c + self._gain_hz * elapsed_s * error / t.gain for c, error, t in steps)

@@ -1,0 +1,80 @@
+"""What the frames so far allow: steering, advancing, or neither."""
+
+import math
+
+from larynx_nav.geometry import angle_between_rad
+from larynx_nav.parameters import ControllerSettings
+from larynx_nav.target import REASONS, Sight, Target
+
+LEAST_OPENNESS = 0.14  # the opening's width over the glottis's length; less is a slit
+AIM_WITHIN = 0.25  # of the opening's width, so half way to its edge
+CLOSE_AIM_WITHIN = 0.1
+START_SHARE = 0.75  # Advancing starts at a smaller error than it stops at, so it does not flicker.
+LARGE_RAD = math.radians(40)
+VANISHED_S = 0.08
+ADVANCING_S = 1.5  # A hand goes on feeding for a while after the word has gone.
+
+
+class Watch:
+    def __init__(self, settings: ControllerSettings) -> None:
+        self._settings = settings
+        self.target, self.seen_s = Target(), -math.inf
+        self._in_view, self._in_view_s = Target(), -math.inf
+        self._box_only_since_s = math.inf
+        self._advanced_s, self._advancing = -math.inf, False
+        self.live_s = -math.inf  # when the picture last showed the present
+
+    def update(self, target: Target, seen_s: float) -> None:
+        self.target, self.seen_s = target, seen_s
+        self.live_s = self.live_s if target.frozen else seen_s
+        if target.aim:
+            self._in_view, self._in_view_s = target, seen_s
+        if target.sight is Sight.OPEN:
+            self._box_only_since_s = math.inf
+        elif target.sight is Sight.SHUT:
+            self._box_only_since_s = min(self._box_only_since_s, seen_s)
+
+    def restart(self) -> None:
+        self._box_only_since_s, self._advanced_s, self._advancing = math.inf, -math.inf, False
+
+    def why_blind(self, now_s: float) -> str | None:
+        """The operator cannot see the present either."""
+        if now_s - self.seen_s > self._settings.stale_s:
+            return "no fresh frame"
+        return "the picture is frozen" if self.target.frozen else None
+
+    def why_not_steer(self, now_s: float) -> str | None:
+        if self.target.aim and now_s - self._box_only_since_s > self._settings.box_only_s:
+            return self.why_blind(now_s) or "the folds stay shut"
+        return self.why_blind(now_s) or REASONS.get(self.target.sight)
+
+    def lost_for_s(self) -> float:
+        return self.seen_s - self._in_view_s
+
+    def passage_suspected(self) -> bool:
+        return (
+            self.lost_for_s() > VANISHED_S
+            and self._in_view.size_rad > LARGE_RAD
+            and self._in_view_s - self._advanced_s < ADVANCING_S
+            and self.lost_for_s() < ADVANCING_S
+        )
+
+    @property
+    def is_open(self) -> bool:
+        target = self.target
+        return target.sight is Sight.OPEN and target.opening_rad > LEAST_OPENNESS * target.size_rad
+
+    @property
+    def tolerance_rad(self) -> float:
+        """Far away the opening itself is the limit; close up, 3 degrees is a fraction of a mm."""
+        opening_rad, aligned_rad = self.target.opening_rad, math.radians(self._settings.aligned_deg)
+        return min(AIM_WITHIN * opening_rad, max(aligned_rad, CLOSE_AIM_WITHIN * opening_rad))
+
+    def may_advance(self, predicted_error_rad: float, now_s: float) -> bool:
+        aim, allowed_rad = self.target.centroid, self.tolerance_rad
+        allowed_rad *= 1 if self._advancing else START_SHARE
+        self._advancing = bool(
+            aim and self.is_open and max(angle_between_rad(aim), predicted_error_rad) < allowed_rad
+        )
+        self._advanced_s = now_s if self._advancing else self._advanced_s
+        return self._advancing

@@ -1,0 +1,105 @@
+"""Cuts the scope's picture out of a frame, and remembers the way back."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from larynx_nav.arrays import Array
+from larynx_nav.errors import LarynxNavError
+from larynx_nav.frames.finder import PictureFinder, Region, find_picture
+from larynx_nav.frames.optics import Optics, load_camera_info
+from larynx_nav.frames.profile import ScopeProfile
+
+_TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
+OCTAGON_CORNER = 0.18  # of the shorter side
+
+
+@dataclass(frozen=True)
+class View:
+    pixels: Array
+    optics: Optics
+    frame_size_px: tuple[int, int]
+    to_frame: Array = field(default_factory=lambda: np.eye(3))  # acts on pixel positions
+
+    @classmethod
+    def of_picture(cls, pixels: Array, optics: Optics) -> "View":
+        """For a picture that has been cut out already."""
+        return cls(pixels, optics, optics.size_px)
+
+
+class Scope:
+    """Applies a profile. With `stream`, the picture's place is carried from frame to frame."""
+
+    def __init__(self, profile: ScopeProfile | None = None, stream: bool = False) -> None:
+        self._profile = profile = profile or ScopeProfile()
+        self._finder = PictureFinder() if stream else None
+        self._lens = load_camera_info(Path(profile.camera_info)) if profile.camera_info else None
+        self._fixed = Region(*profile.crop[:4]) if profile.crop else None  # type: ignore[arg-type]
+        self._stencil: tuple[Region, Array | None] | None = None
+
+    @property
+    def settled(self) -> bool:
+        """False while the view may still hold more than the scope's picture."""
+        return bool(self._fixed or (self._finder and self._finder.settled))
+
+    def view(self, frame: Array, driver_optics: Optics | None = None) -> View:
+        """`driver_optics` is the camera driver's calibration, used if the profile has none."""
+        profile, (height, width) = self._profile, frame.shape[:2]
+        region = self._fixed or (self._finder(frame) if self._finder else find_picture(frame)[0])
+        if region.left + region.width > width or region.top + region.height > height:
+            raise LarynxNavError(
+                f"The scope profile's crop {list(profile.crop)} does not fit a {width}x{height} "
+                "frame; correct the profile or the capture size."
+            )
+        pixels = frame[region.top :, region.left :][: region.height, : region.width]
+        if profile.deinterlace:
+            pixels = cv2.resize(pixels[::2], (region.width, region.height))
+        if self._stencil is None or self._stencil[0] is not region:
+            self._stencil = region, _stencil(region, profile.mask)
+        if self._stencil[1] is not None:
+            pixels = cv2.bitwise_and(pixels, self._stencil[1])
+
+        to_view = np.array([[1.0, 0, -region.left], [0, 1, -region.top], [0, 0, 1]])
+        size_px = (region.width, region.height)
+        for _ in range(profile.rotation_deg // 90):
+            to_view = np.array([[0, -1, size_px[1] - 1], [1, 0, 0], [0, 0, 1]]) @ to_view
+            size_px = (size_px[1], size_px[0])
+        if profile.rotation_deg:
+            pixels = cv2.rotate(pixels, _TURNS[profile.rotation_deg])
+        if profile.mirror:
+            to_view = np.array([[-1, 0, size_px[0] - 1], [0, 1, 0], [0, 0, 1]]) @ to_view
+            pixels = cv2.flip(pixels, 1)
+
+        lens = self._lens or driver_optics
+        if lens and lens.size_px != (width, height):
+            raise LarynxNavError(
+                f"The camera is calibrated at {lens.size_px[0]}x{lens.size_px[1]} but frames are "
+                f"{width}x{height}; capture at that size, or calibrate again."
+            )
+        optics = (
+            lens.moved(to_view, size_px) if lens else Optics.from_fov(*size_px, profile.fov_deg)
+        )
+        return View(pixels, optics, (width, height), np.linalg.inv(to_view))
+
+
+def _stencil(region: Region, mask: str) -> Array | None:
+    """Blanks the corners, where a monitor may show a patient's name."""
+    width, height = region.width, region.height
+    if mask == "round":
+        outline = np.array(
+            cv2.ellipse2Poly(
+                (width // 2, height // 2), (max(width, height) // 2,) * 2, 0, 0, 360, 2
+            )
+        )
+    elif mask == "octagon":
+        cut = int(OCTAGON_CORNER * min(width, height))
+        half = np.array([(0, cut), (cut, 0), (width - cut, 0), (width, cut)])
+        outline = np.concatenate([half, (width, height) - half])
+    elif mask == "auto" and region.outline is not None:
+        outline = region.outline
+    else:
+        return None
+    blank = np.zeros((height, width, 3), np.uint8)
+    return cv2.fillConvexPoly(blank, outline.astype(np.int32), (255, 255, 255))

@@ -1,0 +1,44 @@
+"""Opens a model on the back end that was asked for, or on the fastest that works."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from larynx_nav.errors import LarynxNavError
+from larynx_nav.inference.model import Backend, ModelInfo, UnavailableError
+from larynx_nav.inference.onnx_runtime import OnnxRuntime
+from larynx_nav.inference.tensor_rt import open_tensorrt
+from larynx_nav.parameters import BACKENDS
+
+
+class LoadedModel(NamedTuple):
+    backend: Backend
+    info: ModelInfo
+    choice: str  # which back end runs it, and why
+
+
+def open_model(path: Path, backend: str = "auto", threads: int | None = None) -> LoadedModel:
+    if backend not in BACKENDS:
+        raise LarynxNavError(f"There is no back end '{backend}'; use {', '.join(BACKENDS)}.")
+    cpu = OnnxRuntime(path, threads)
+    info = ModelInfo.from_metadata(cpu.metadata, str(path))
+    if cpu.input.shape != [1, info.input_px, info.input_px, 3]:
+        raise LarynxNavError(f"{path} takes {cpu.input.shape}, not a picture; export it again.")
+
+    def start(name: str) -> Backend:
+        if name == "tensorrt":
+            return open_tensorrt(path, cpu, info.input_px)
+        return OnnxRuntime(path, threads, cuda=True) if name == "cuda" else cpu
+
+    reasons = []
+    for name in ("tensorrt", "cuda") if backend == "auto" else (backend,):
+        try:
+            chosen = start(name)
+            break
+        except UnavailableError as error:
+            if backend != "auto":
+                raise
+            reasons.append(str(error).partition(";")[0])
+    else:
+        chosen = cpu
+    because = f", because {' and '.join(reasons)}" if reasons else ""
+    return LoadedModel(chosen, info, f"{chosen.description}{because}")

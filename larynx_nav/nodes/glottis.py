@@ -1,0 +1,45 @@
+"""Finds the glottis in each frame."""
+
+import time
+from typing import Any
+
+import cv2
+from geometry_msgs.msg import Point, Vector3
+
+from larynx_nav.glottis.detector import GlottisDetector
+from larynx_nav.glottis.stream import GlottisStream
+from larynx_nav.nodes import messages, topics
+from larynx_nav.nodes.base import LarynxNode
+from larynx_nav.nodes.pictures import Pictures
+from larynx_nav.parameters import GlottisSettings
+from larynx_nav.wire import stamp_s
+
+
+class GlottisNode(LarynxNode[GlottisSettings]):
+    def __init__(self) -> None:
+        super().__init__("glottis", GlottisSettings)
+        cv2.setNumThreads(0)
+        detector = GlottisDetector(
+            self.settings.backend, self.settings.threads, self.settings.model
+        )
+        self.get_logger().info(f"Running on {detector.backend}.")
+        self.counts = {"backend": detector.backend, "frames": 0}
+        self._stream = GlottisStream(detector, self.settings.confirm_frames)
+        self._pictures = Pictures(self)
+        self.listen(topics.IMAGE, self._on_image, sole=True)
+        self._target, self._mask = self.advertise(topics.TARGET), self.advertise(topics.MASK)
+        self._centroid, self._heading = map(self.advertise, (topics.CENTROID, topics.HEADING))
+
+    def _on_image(self, image: Any) -> None:
+        detection = self._stream(self._pictures.view(image), stamp_s(image), time.monotonic())
+        target, stamp = detection.target, image.header
+        self._target.publish(messages.target(target, stamp))
+        self.counts["frames"] += 1
+        if target.centroid and not target.frozen:
+            x, y, z = target.centroid
+            self._centroid.publish(topics.CENTROID.type(header=stamp, point=Point(x=x, y=y, z=z)))
+        if target.box and not target.frozen:
+            x, y, z = target.box
+            self._heading.publish(topics.HEADING.type(header=stamp, vector=Vector3(x=x, y=y, z=z)))
+        if self._mask.get_subscription_count():
+            self._mask.publish(messages.image(detection.mask, stamp))

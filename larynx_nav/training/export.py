@@ -1,0 +1,82 @@
+"""Writes a network as the ONNX file that the back ends run."""
+
+import logging
+import warnings
+from pathlib import Path
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+from larynx_nav.arrays import Array
+from larynx_nav.errors import LarynxNavError
+from larynx_nav.files import replacing
+from larynx_nav.inference.model import METADATA_KEY, ModelInfo
+from larynx_nav.inference.onnx_runtime import OnnxRuntime
+from larynx_nav.inference.parity import disagreement
+from larynx_nav.training.network import GlottisNet
+
+OUTPUTS = ("scores", "boxes", "masks")
+OPSET = 18  # TensorRT 10.3 reads up to 20.
+TOLERANCE = 2e-3
+
+
+class Deployed(nn.Module):
+    """A frame holds one of each class at most, so the best box stands in for NMS."""
+
+    def __init__(self, network: GlottisNet) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, picture: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        logits, boxes_px, mask_logits = self.network(picture)
+        best_logits, best = logits[0].max(-1)
+        boxes = boxes_px[0].index_select(0, best) / self.network.input_px
+        return best_logits.sigmoid(), boxes.clamp(0, 1), mask_logits[0]
+
+
+def _simplify(graph: onnx.GraphProto) -> None:
+    """Drops the exporter's notes, which hold local paths, and restores the pooling operator."""
+    del graph.metadata_props[:], graph.value_info[:]
+    for item in (*graph.node, *graph.input, *graph.output, *graph.initializer):
+        del item.metadata_props[:]
+    constants = {tensor.name: tensor for tensor in graph.initializer}
+    for node in graph.node:
+        # ONNX Runtime keeps its blocked memory layout across a pooling, but not across a mean.
+        if node.op_type == "ReduceMean" and list(constants[node.input[1]].dims) == [2]:
+            node.op_type = "GlobalAveragePool"
+            del node.input[1:], node.attribute[:]
+
+
+def export(network: GlottisNet, path: Path, threshold: float) -> None:
+    deployed, side_px = Deployed(network).eval(), network.input_px
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)
+        program = torch.onnx.export(
+            deployed,
+            (torch.zeros(1, side_px, side_px, 3, dtype=torch.uint8),),
+            input_names=["picture"],
+            output_names=OUTPUTS,
+            opset_version=OPSET,
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    _simplify(model.graph)
+    info = ModelInfo("glottis", network.classes, side_px, threshold)
+    onnx.helper.set_model_props(model, {METADATA_KEY: info.to_json()})
+
+    @torch.no_grad()
+    def in_pytorch(picture: Array) -> dict[str, Array]:
+        results = deployed(torch.from_numpy(picture))
+        return {name: result.numpy() for name, result in zip(OUTPUTS, results, strict=True)}
+
+    with replacing(path) as partial:
+        partial.write_bytes(model.SerializeToString())
+        if cause := disagreement(in_pytorch, OnnxRuntime(partial).run, side_px, TOLERANCE):
+            raise LarynxNavError(
+                f"The ONNX model differs from PyTorch ({cause}), so {path} was not written; "
+                "check that the weights are finite and that onnxruntime is current."
+            )

@@ -1,0 +1,148 @@
+"""An endless, seeded stream of training batches."""
+
+import hashlib
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from larynx_nav.arrays import Array
+from larynx_nav.datasets.frame import GLOTTIS, LabelledFrame
+from larynx_nav.datasets.loading import DataSet, read_pixels
+from larynx_nav.sim.canvas import Canvas
+from larynx_nav.training.pictures import drawn, photographed
+from larynx_nav.training.pictures.picture import Picture
+from larynx_nav.training.pictures.spoil import through_a_scope
+
+SYNTHETIC_SHARES = {
+    "larynx": 28,
+    "opened": 13,
+    "moulded": 6,
+    "decoy": 10,
+    "simulated": 6,
+    "outside": 2,
+}
+MAX_TISSUE_PHOTOS = 400
+SMALLEST_BOX_PX = 6
+SMALLEST_EXTENT_PX = 8
+
+
+class Batch(NamedTuple):
+    pictures: Array  # batch, height, width, BGR bytes
+    masks: Array  # batch, class, height, width
+    boxes_px: Array  # batch, class, (x0, y0, x1, y1); zeros where the class is absent
+    known: Array  # batch, class; false where the picture's source does not label the class
+
+
+def box_round(extent: Array) -> Array:
+    covered = (extent > 0.3).astype(np.uint8)
+    if cv2.countNonZero(covered) < SMALLEST_EXTENT_PX:
+        return np.zeros(4, np.float32)
+    x, y, width, height = cv2.boundingRect(covered)
+    centre = np.array([x + width / 2, y + height / 2], np.float32)
+    half = np.maximum([width, height], SMALLEST_BOX_PX).astype(np.float32) / 2
+    return np.concatenate([centre - half, centre + half])
+
+
+def _mirror_order(classes: tuple[str, ...]) -> list[int]:
+    """In a mirror, a left fold or nostril is a right one."""
+    other = {"left": "right", "right": "left"}
+    mirrored = [" ".join(other.get(w, w) for w in c.replace("_", " ").split()) for c in classes]
+    plain = [name.replace("_", " ") for name in classes]
+    return [plain.index(name) if name in plain else own for own, name in enumerate(mirrored)]
+
+
+class Mix:
+    """Batch n is the same whenever it is asked for, so a resumed run sees the same pictures."""
+
+    def __init__(
+        self,
+        sets: Sequence[DataSet],
+        classes: tuple[str, ...],
+        size_px: int,
+        batch_size: int,
+        synthetic_share: float,
+        seed: int = 0,
+    ) -> None:
+        self._classes, self._size_px, self._batch_size = classes, size_px, batch_size
+        self._sets, self._seed, self._synthetic_share = sets, seed, synthetic_share
+        frames = [frame for data in sets for frame in data.frames]
+        bare = [frame for frame in frames if not frame.shapes and not frame.midline_px]
+        stride = math.ceil(len(bare) / MAX_TISSUE_PHOTOS) or 1
+        self._tissue = [_at_most(read_pixels(frame), 2 * size_px) for frame in bare[::stride]]
+        self._slits = [f for f in frames if f.length_px > 45 and f.slit_half_width < 0.08]
+        labels = repr([(frame.path.name, frame.shapes, frame.midline_px) for frame in frames])
+        self.fingerprint = hashlib.sha256(labels.encode()).hexdigest()
+        self._groups = [_by_group(data.frames) for data in sets]
+
+    def __getitem__(self, index: int) -> Batch:
+        canvas = Canvas(np.random.default_rng([self._seed, index]), self._size_px, self._tissue)
+        makers, shares = zip(*self._makers(), strict=True)
+        # Evenly spaced draws give every batch the same blend, which steadies batch norm.
+        draws = (np.arange(self._batch_size) + canvas.rng.random()) / self._batch_size
+        chosen = np.searchsorted(np.cumsum(shares) / sum(shares), draws)
+        samples = [self._labelled(canvas, *makers[choice](canvas)) for choice in chosen]
+        return Batch(*(np.stack(part) for part in zip(*samples, strict=True)))
+
+    def _makers(self) -> list[tuple[Callable[[Canvas], tuple[Picture, Array]], float]]:
+        weights = [math.sqrt(len(data.frames)) for data in self._sets]
+        makers: list[tuple[Callable[[Canvas], tuple[Picture, Array]], float]] = [
+            (partial(self._real, number), (1 - self._synthetic_share) * weight / sum(weights))
+            for number, weight in enumerate(weights)
+        ]
+        synthetic = {
+            "larynx": drawn.larynx,
+            "opened": self._opened if self._slits else drawn.larynx,
+            "moulded": drawn.moulded,
+            "decoy": drawn.decoy,
+            "simulated": drawn.simulated,
+            "outside": drawn.outside,
+        }
+        for name, share in SYNTHETIC_SHARES.items():
+            weight = self._synthetic_share * share / sum(SYNTHETIC_SHARES.values())
+            makers.append((partial(self._synthetic, synthetic[name]), weight))
+        return makers
+
+    def _real(self, number: int, canvas: Canvas) -> tuple[Picture, Array]:
+        # By group first, so that a long video does not outweigh other patients.
+        groups = self._groups[number]
+        weights = np.sqrt([len(group) for group in groups])
+        group = groups[canvas.rng.choice(len(groups), p=weights / weights.sum())]
+        frame = group[canvas.rng.integers(len(group))]
+        picture = photographed.posed(canvas, frame, read_pixels(frame), self._classes)
+        known = np.isin(self._classes, self._sets[number].classes)
+        return through_a_scope(canvas, picture, gently=canvas.chance(0.35)), known
+
+    def _opened(self, canvas: Canvas) -> Picture:
+        frame = self._slits[canvas.rng.integers(len(self._slits))]
+        return photographed.opened(canvas, frame, read_pixels(frame))
+
+    def _synthetic(
+        self, make: Callable[[Canvas], Picture], canvas: Canvas
+    ) -> tuple[Picture, Array]:
+        picture, known = through_a_scope(canvas, make(canvas)), np.isin(self._classes, GLOTTIS)
+        only = known[:, None, None]
+        return Picture(picture.pixels, picture.masks * only, picture.extents * only), known
+
+    def _labelled(self, canvas: Canvas, picture: Picture, known: Array) -> tuple[Array, ...]:
+        pixels, masks, extents = picture.pixels, picture.masks, picture.extents
+        if canvas.chance(0.5):
+            order = _mirror_order(self._classes)
+            pixels, known = cv2.flip(pixels, 1), known[order]
+            masks, extents = masks[order, :, ::-1], extents[order, :, ::-1]
+        return pixels, masks, np.stack([box_round(extent) for extent in extents]), known
+
+
+def _at_most(pixels: Array, side_px: int) -> Array:
+    scale = min(1.0, side_px / min(pixels.shape[:2]))
+    return cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+
+
+def _by_group(frames: Sequence[LabelledFrame]) -> list[list[LabelledFrame]]:
+    groups: dict[str | None, list[LabelledFrame]] = {}
+    for frame in frames:
+        groups.setdefault(frame.group, []).append(frame)
+    return list(groups.values())
