@@ -25,6 +25,7 @@ setup(
         "ros": ["ros-rclpy[fastrtps]==9.1.2", *(f"ros-{name}==5.5.1" for name in MESSAGES)],
         "train": ["torch>=2.9", "onnx>=1.16", "onnxscript", "safetensors", "huggingface_hub"],
         "test": ["pytest", "hypothesis", "dynamixel-sdk>=4", "onnx>=1.16"],
+        "lint": ["ruff", "mypy", "import-linter", "types-PyYAML", "types-pyserial", "types-tqdm"],
     },
     entry_points={"console_scripts": ["larynx-nav = larynx_nav.cli.main:main"]},
     zip_safe=False,

@@ -1,6 +1,7 @@
 """The graph as plain data, for the launch file and for `larynx-nav up` alike."""
 
 import difflib
+import json
 import os
 import re
 import shutil
@@ -16,7 +17,7 @@ from larynx_nav.errors import LarynxNavError
 from larynx_nav.frames.kinds import Kind, kind_of
 from larynx_nav.frames.profile import load_profile
 from larynx_nav.parameters import BACKENDS, NODES, CameraSettings
-from larynx_nav.robot import Robot, load_robot
+from larynx_nav.robot import SIMULATED_PORT, Robot, load_robot
 from larynx_nav.settings import build, read_yaml, refuse_unknown, setting
 from larynx_nav.shipped import CONFIG, SIM_ROBOT
 
@@ -97,7 +98,7 @@ def _robot(path: str, kind: Kind, calibrate: bool) -> Robot:
         raise LarynxNavError(
             f"{path} has no hand_eye section; run 'larynx-nav calibrate hand-eye'."
         )
-    if (robot.port == "simulated") != (kind is Kind.SIM):
+    if (robot.port == SIMULATED_PORT) != (kind is Kind.SIM):
         made_for, fix = (
             ("a real rig", "leave robot out")
             if kind is Kind.SIM
@@ -115,12 +116,19 @@ def _rviz() -> Process:
     )
 
 
+def read_arguments(values: Mapping[str, str]) -> Arguments:
+    given = {name: os.path.expanduser(value) for name, value in values.items() if value != ""}
+    return build(Arguments, given, "the command line")
+
+
 def describe(
     values: Mapping[str, str], overrides: Parameters | None = None, calibrate: bool = False
 ) -> Graph:
     """Checks all that can be checked before a process starts."""
-    given = {name: os.path.expanduser(value) for name, value in values.items() if value != ""}
-    arguments = build(Arguments, given, "the command line")
+    arguments = read_arguments(values)
+    given = {
+        name: value for name, value in vars(arguments).items() if value != getattr(Arguments, name)
+    }
     source, notes = arguments.source.removeprefix("file://"), []
     kind = kind_of(source)
     if kind is Kind.RECORDED and not Path(source).exists():
@@ -159,6 +167,9 @@ def describe(
         merged = {**from_file.get(name, {}), **(overrides or {}).get(name, {}), **fixed}
         checked = build(NODES[name], merged, f"the {name} node")
         processes.append(Process(name, {key: getattr(checked, key) for key in merged}))
+    if arguments.record:
+        setup = json.dumps({process.name: process.parameters for process in processes})
+        processes.append(Process("recorder", {"folder": arguments.record, "setup": setup}))
     if arguments.rviz:
         processes.append(_rviz())
     return Graph(

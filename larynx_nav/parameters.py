@@ -60,6 +60,12 @@ class OverlaySettings:
 
 
 @dataclass(frozen=True)
+class RecorderSettings:
+    folder: str = setting("", "The folder that gets a new bag.")
+    setup: str = setting("", "Every node's parameters, as JSON, to store beside the bag.")
+
+
+@dataclass(frozen=True)
 class SimulatorSettings:
     port: str = setting("", "Where to link the servos' pseudo-terminal.")
     robot: str = setting("", "The robot file, for its kinematics and buttons.")
@@ -81,5 +87,6 @@ NODES: dict[str, type] = {
     "actuator": ActuatorSettings,
     "pedal": PedalSettings,
     "overlay": OverlaySettings,
+    "recorder": RecorderSettings,
     "simulator": SimulatorSettings,
 }

@@ -9,6 +9,7 @@ from larynx_nav.files import write_bytes
 from larynx_nav.settings import REQUIRED, load, save, setting
 
 JOINTS = {"bend_roll": ("bend", "roll"), "bend_bend": ("bend", "side"), "bend": ("bend",)}
+SIMULATED_PORT = "simulated"
 TICKS_PER_TURN = 4096
 RAD_PER_TICK = math.tau / TICKS_PER_TURN
 BAUD_CODES = {9600: 0, 57600: 1, 115200: 2, 1_000_000: 3, 2_000_000: 4, 3_000_000: 5, 4_000_000: 6}

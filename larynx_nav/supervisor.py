@@ -26,9 +26,8 @@ def require_ros() -> None:
         )
 
 
-def command_line(process: Process, namespace: str) -> list[str]:
-    program = process.program or (sys.executable, "-m", "larynx_nav", "node", process.name)
-    command = [*program, "--ros-args", "-r", f"__ns:={namespace}"]
+def ros_arguments(process: Process, namespace: str) -> list[str]:
+    command = ["--ros-args", "-r", f"__ns:={namespace}"]
     for name, value in process.parameters.items():
         command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
     return command
@@ -39,7 +38,7 @@ class Supervisor:
 
     def __init__(self, graph: Graph) -> None:
         require_ros()
-        self._graph = graph
+        self.graph = graph
         self.children: dict[str, subprocess.Popen[bytes]] = {}
         self.interrupted = False
 
@@ -47,9 +46,10 @@ class Supervisor:
         self.interrupted = True
 
     def start(self, process: Process) -> None:
+        program = process.program or (sys.executable, "-m", "larynx_nav", "node", process.name)
         self.children[process.name] = subprocess.Popen(
-            command_line(process, self._graph.namespace),
-            env={**os.environ, **self._graph.environment, PARENT_VARIABLE: str(os.getpid())},
+            [*program, *ros_arguments(process, self.graph.namespace)],
+            env={**os.environ, **self.graph.environment, PARENT_VARIABLE: str(os.getpid())},
             stdin=subprocess.DEVNULL,
             stdout=2,  # Our standard output is for results.
             start_new_session=True,
@@ -57,15 +57,15 @@ class Supervisor:
 
     def __enter__(self) -> "Supervisor":
         self._handlers = {number: signal.signal(number, self._on_signal) for number in STOP_SIGNALS}
-        for note in self._graph.notes:
+        for note in self.graph.notes:
             print(note, file=sys.stderr)
-        for process in self._graph.processes:
+        for process in self.graph.processes:
             self.start(process)
         return self
 
     def ended(self) -> int | None:
         """The graph's exit status, once it has been interrupted or an essential node has ended."""
-        for process in self._graph.processes:
+        for process in self.graph.processes:
             status = self.children[process.name].poll()
             if process.essential and status is not None:
                 if status < 0:

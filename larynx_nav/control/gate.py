@@ -1,13 +1,14 @@
 """The last word on whether a servo moves. It trusts neither the controller nor the transport."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Protocol
 
 from larynx_nav.control.controls import Controls, Panel
 from larynx_nav.control.status import Decision, GateStatus, Mode, Positions, State
 from larynx_nav.errors import LarynxNavError, NoAnswerError
-from larynx_nav.robot import Robot
+from larynx_nav.robot import Joint, Robot
 
 COMMAND_TIMEOUT_S = 0.2
 READING_TIMEOUT_S = 0.15
@@ -25,6 +26,15 @@ class Drive(Protocol):
     def enable(self) -> None: ...
     def write(self, goals: Positions) -> None: ...
     def disable(self) -> None: ...
+
+
+def check_range(joints: Sequence[Joint], positions: Positions) -> None:
+    for joint, position in zip(joints, positions, strict=True):
+        if not abs(joint.clamp(position) - position) <= RANGE_SLACK_RAD:
+            raise LarynxNavError(
+                f"{joint.name} is at {position:.2f} rad, outside its calibrated travel; "
+                "release it and move it back by hand."
+            )
 
 
 class Gate:
@@ -47,7 +57,7 @@ class Gate:
         except LarynxNavError:
             self._drive.disable()  # Clears what a rebooted servo or a tripped watchdog left behind.
             self.positions, self._read_s = self._drive.read(), now_s
-        self._check_range()
+        check_range(self._joints, self.positions)
         self._drive.enable()
         self._goals, self._command, self._commanded_s = self.positions, (), now_s
         self._moving = self._stop_owed = self._release_owed = False
@@ -109,7 +119,7 @@ class Gate:
         try:
             self.positions = self._drive.read()
             self._read_s, fresh = now_s, True
-            self._check_range()
+            check_range(self._joints, self.positions)
             self._check_following()
         except NoAnswerError as error:
             if now_s - self._read_s > READING_TIMEOUT_S:
@@ -125,14 +135,6 @@ class Gate:
             self._write()
         self._step(now_s)
         return fresh
-
-    def _check_range(self) -> None:
-        for joint, position in zip(self._joints, self.positions, strict=True):
-            if not abs(joint.clamp(position) - position) <= RANGE_SLACK_RAD:
-                raise LarynxNavError(
-                    f"{joint.name} is at {position:.2f} rad, outside its calibrated travel; "
-                    "release it and move it back by hand."
-                )
 
     def _check_following(self) -> None:
         for joint, position, goal in zip(self._joints, self.positions, self._goals, strict=False):

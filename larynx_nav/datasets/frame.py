@@ -26,6 +26,11 @@ class LabelledFrame:
     group: str | None = None  # patient or video
     shapes: dict[str, Any] = field(default_factory=dict)  # class name to run-length mask
     midline_px: tuple[Point, Point] | None = None  # anterior, posterior
+    shut_box_px: tuple[int, ...] | None = None  # left, top, width, height
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.shapes or self.midline_px or self.shut_box_px)
 
     def mask(self, name: str = GLOTTIS) -> Array:
         if name not in self.shapes:
@@ -38,6 +43,8 @@ class LabelledFrame:
         if name == GLOTTIS and self.midline_px:
             front, back = ((round(x), round(y)) for x, y in self.midline_px)
             cv2.line(extent, front, back, (1,), max(2, round(self.length_px * SHUT_BOX_SHARE)))
+        if name == GLOTTIS and self.shut_box_px:
+            cv2.rectangle(extent, self.shut_box_px, (1,), cv2.FILLED)
         return extent
 
     @property

@@ -1,9 +1,9 @@
-"""Reads and checks COCO and BAGLS data sets."""
+"""Reads COCO and BAGLS data sets."""
 
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -79,7 +79,7 @@ def _load_coco(path: Path) -> DataSet:
             _coco_frame(path, image, annotations.pop(image["id"], []), names)
             for image in coco["images"]
         )
-    except (KeyError, TypeError) as error:
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise LarynxNavError(
             f"{path} is not a COCO instance file ({error!r}); export it as COCO."
         ) from error
@@ -87,6 +87,8 @@ def _load_coco(path: Path) -> DataSet:
         raise LarynxNavError(
             f"{path} labels image {next(iter(annotations))!r} but does not list it; export it again."
         )
+    if any(frame.shut_box_px for frame in frames) and not any(frame.shapes for frame in frames):
+        raise LarynxNavError(f"{path} has boxes but no outlines; export it with its segmentation.")
     if not frames:
         raise LarynxNavError(f"{path} lists no images; export it again with its images.")
     return DataSet(path, tuple(dict.fromkeys(names.values())), frames)
@@ -112,13 +114,16 @@ def _coco_frame(
     path: Path, image: dict[str, Any], annotations: list[Any], names: dict[int, str]
 ) -> LabelledFrame:
     size, file_name = [int(image["height"]), int(image["width"])], image["file_name"]
-    parts = defaultdict(list)
+    parts, shut_box_px = defaultdict(list), None
     for annotation in annotations:
         category, shape = annotation["category_id"], annotation.get("segmentation")
         if category not in names:
             raise LarynxNavError(
                 f"{path} gives {file_name} the unknown class {category!r}; add it to 'categories'."
             )
+        if not shape and names[category] == GLOTTIS and annotation.get("bbox"):
+            shut_box_px = tuple(round(number) for number in annotation["bbox"])
+            continue
         if not shape or (isinstance(shape, list) and max(map(len, shape)) < 6):
             raise LarynxNavError(f"{path} has a label without an outline on {file_name}; draw one.")
         if isinstance(shape, list):
@@ -139,6 +144,7 @@ def _coco_frame(
         str(image["group"]) if "group" in image else None,
         {name: rle.merge(shapes) for name, shapes in parts.items()},
         (tuple(ends[0]), tuple(ends[1])) if ends[0] and ends[1] else None,
+        shut_box_px,
     )
 
 
@@ -150,17 +156,3 @@ def read_pixels(frame: LabelledFrame) -> Array:
             f"{frame.width_px}x{frame.height_px}; export labels and images at one size."
         )
     return pixels
-
-
-def refuse_shared_groups(train: Sequence[DataSet], validation: Sequence[DataSet]) -> None:
-    def identity(frame: LabelledFrame) -> str:
-        return frame.group or str(frame.path.resolve())
-
-    trained = {identity(frame): data.path for data in train for frame in data.frames}
-    for data in validation:
-        for frame in data.frames:
-            if identity(frame) in trained:
-                raise LarynxNavError(
-                    f"{identity(frame)} ({frame.path.name}) is in both {trained[identity(frame)]} "
-                    f"and {data.path}; keep each patient or video in one split."
-                )

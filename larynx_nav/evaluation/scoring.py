@@ -33,7 +33,8 @@ class FrameScore:
     @property
     def badness(self) -> float:
         """A confident wrong answer is worse than none."""
-        return {WRONG_PLACE: 3, FALSE_LOCK: 3, MISSED: 2}.get(self.outcome, 0) + 1 - self.dice
+        closeness = self.score / 2 if self.outcome == REFUSED else 1 - self.dice
+        return {WRONG_PLACE: 3, FALSE_LOCK: 3, MISSED: 2}.get(self.outcome, 0) + closeness
 
 
 def _touches(labelled: Array, point_px: tuple[float, float]) -> bool:

@@ -1,6 +1,6 @@
 """Finds the scope's picture inside a capture card's black frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -45,15 +45,16 @@ def find_picture(frame: Array) -> tuple[Region, bool]:
     solid = cv2.morphologyEx(lit, cv2.MORPH_OPEN, _TEXT_ERASER)
     contours = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     if not contours:
-        return whole, False
+        return replace(whole, outline=np.zeros((1, 2), np.int32)), False
     hull = cv2.convexHull(max(contours, key=cv2.contourArea))
     x, y, w, h = cv2.boundingRect(hull)
     shape = cv2.fillConvexPoly(np.zeros((h, w), np.uint8), hull - (x, y), (1,))
     uneven = cv2.countNonZero(shape ^ shape[::-1, ::-1]) / cv2.countNonZero(shape)
-    if uneven > 0.1 or min(w, h) < SMALLEST_SHARE * min(level.shape):
-        return whole, False  # A lit patch of a dark picture: its middle is not the optical axis.
-
     scale = np.array([width / level.shape[1], height / level.shape[0]])
+    if uneven > 0.1 or min(w, h) < SMALLEST_SHARE * min(level.shape):
+        # A lit patch of a dark picture. Its middle is not the optical axis, so it is not cut out.
+        return replace(whole, outline=np.rint(hull[:, 0] * scale).astype(np.int32)), False
+
     left, top = np.maximum(np.rint((np.array([x, y]) - 0.5) * scale), 0).astype(int)
     right, bottom = np.rint((np.array([x + w, y + h]) - 0.5) * scale).astype(int)
     right = width if x + w == level.shape[1] else right
@@ -78,10 +79,6 @@ class PictureFinder:
         self._region: Region | None = None
         self._shape: tuple[int, ...] = ()
         self._frames = 0
-
-    @property
-    def settled(self) -> bool:
-        return self._region is not None
 
     def __call__(self, frame: Array) -> Region:
         if frame.shape != self._shape:

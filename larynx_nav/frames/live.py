@@ -4,6 +4,7 @@ import itertools
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -152,3 +153,18 @@ class LiveSource:
                 before_s = frame.time_s
                 self._closing.wait(due_s - time.monotonic())
                 yield frame
+
+
+def watch(settings: CameraSettings, duration_s: float) -> Iterator[Frame]:
+    """The newest frames of a source, for a while."""
+    arrived = threading.Event()
+    with closing(LiveSource(settings, arrived.set)) as source:
+        source.start()
+        deadline_s = time.monotonic() + duration_s
+        while time.monotonic() < deadline_s and not source.ended:
+            arrived.wait(0.1)
+            arrived.clear()
+            if taken := source.take():
+                yield taken[0]
+        if source.error:
+            raise source.error

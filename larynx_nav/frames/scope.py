@@ -39,11 +39,6 @@ class Scope:
         self._fixed = Region(*profile.crop[:4]) if profile.crop else None  # type: ignore[arg-type]
         self._stencil: tuple[Region, Array | None] | None = None
 
-    @property
-    def settled(self) -> bool:
-        """False while the view may still hold more than the scope's picture."""
-        return bool(self._fixed or (self._finder and self._finder.settled))
-
     def view(self, frame: Array, driver_optics: Optics | None = None) -> View:
         """`driver_optics` is the camera driver's calibration, used if the profile has none."""
         profile, (height, width) = self._profile, frame.shape[:2]

@@ -27,15 +27,19 @@ class Result(NamedTuple):
 _Read = tuple[Recording, int, Frame, View]
 
 
+def read_views(recordings: Iterable[Recording], profile: ScopeProfile) -> Iterator[_Read]:
+    for recording in recordings:
+        scope = Scope(profile, stream=not recording.is_still)
+        for number, frame in enumerate(recording.frames()):
+            yield recording, number, frame, scope.view(frame.pixels, frame.optics)
+
+
 def _read(
     recordings: Iterable[Recording], profile: ScopeProfile
 ) -> Iterator[_Read | LarynxNavError]:
-    still_scope = Scope(profile)
     for recording in recordings:
-        scope = still_scope if recording.is_still else Scope(profile, stream=True)
         try:
-            for number, frame in enumerate(recording.frames()):
-                yield recording, number, frame, scope.view(frame.pixels, frame.optics)
+            yield from read_views([recording], profile)
         except LarynxNavError as error:
             named = str(recording.path) in str(error)
             yield error if named else LarynxNavError(f"{recording.path}: {error}")

@@ -24,6 +24,7 @@ from larynx_nav.hardware.registers import Register
 
 REPLY_TIMEOUT_S = 0.04  # An FTDI adapter at its default latency holds a reply for 16 ms.
 ATTEMPTS = 3
+SCAN_S = 0.8
 
 
 class Port(Protocol):
@@ -96,11 +97,15 @@ class Bus:
                 continue
         return self._exchange(request, [request.servo_id], size)[0]
 
-    def answers(self, servo_id: int) -> bool:
-        try:
-            return bool(self._exchange(Packet(servo_id, Code.PING), [servo_id], 3))
-        except NoAnswerError:
-            return False
+    def scan(self) -> list[int]:
+        """The IDs that answer a broadcast ping, which they do in turn, 3 ms apart."""
+        self._port.reset_input_buffer()
+        self._port.write(encode(Packet(BROADCAST, Code.PING)))
+        parser, found, deadline_s = Parser(), [], time.monotonic() + SCAN_S
+        while time.monotonic() < deadline_s:
+            packets = parser.feed(self._port.read(max(1, self._port.in_waiting)))
+            found += [packet.servo_id for packet in packets if packet.code == Code.STATUS]
+        return found
 
     def read(self, servo_id: int, address: int, size: int) -> bytes:
         return self._insist(Packet(servo_id, Code.READ, word(address) + word(size)), size)

@@ -86,6 +86,18 @@ class Canvas:
         square = cv2.resize(photo[top : top + side, left : left + side], self.x.shape)
         return cv2.flip(square, int(self.rng.integers(-1, 2))).astype(np.float32) / 255
 
+    def recoloured(self, picture: Array) -> Array:
+        """With each channel's histogram moved towards that of a tissue photograph."""
+        levels = np.linspace(2, 98, 9)
+        own, real = (
+            np.percentile(p[::6, ::6], levels, (0, 1)) for p in (picture, self.photograph(0.6, 1))
+        )
+        wanted = own + (real - own) * self.between(0.5, 1)
+        grid = np.arange(256) / 200
+        curves = [np.interp(grid, [0, *own[:, n], 2], [0, *wanted[:, n], 2]) for n in range(3)]
+        indices = cv2.convertScaleAbs(np.maximum(picture, 0), alpha=200)
+        return cv2.LUT(indices, np.dstack(curves).astype(np.float32))
+
     def grain(self, strength: float = 1.0) -> Array:
         """Mottling and vessels, as a colour factor around 1."""
         if self.tissue and self.chance(0.85):
@@ -106,7 +118,8 @@ class Canvas:
         """Larynx coordinates (see `larynx`) at a random pose, and their unit in picture widths."""
         length = self.scale(shortest, longest)
         reach = 0.48 if self.chance(0.2) else 0.4 - 0.22 * min(length, 1)
-        x = (self.x - self.between(-reach, reach)) / length
+        squeeze = self.scale(1, 1.6) if self.chance(0.4) else 1  # as a wide frame is, into a square
+        x = (self.x - self.between(-reach, reach)) * squeeze / length
         y = (self.y - self.between(-reach, reach)) / length
         roll = self.between(0, math.tau)
         across = (math.cos(roll) * x + math.sin(roll) * y) * self.scale(0.75, 1.3)

@@ -22,17 +22,21 @@ class Outline:
     back_length: float = 0.2
     back_squareness: float = 3.0
     blunt: float = 0.05
+    touching: float = 0.0  # the share of their length, from the front, over which the folds meet
 
     @classmethod
     def random(cls, canvas: Canvas, half_width: float) -> "Outline":
         pick = canvas.between
         back_length = pick(0.05, 0.4) if canvas.chance(0.85) else pick(0.4, 0.6)
-        return cls(half_width, pick(0.55, 1.3), back_length, pick(2, 4.5), pick(0, 0.4) ** 2)
+        touching = pick(0.05, 0.4) if canvas.chance(0.25) else 0.0
+        blunt = pick(0, 0.4) ** 2
+        return cls(half_width, pick(0.55, 1.3), back_length, pick(2, 4.5), blunt, touching)
 
     def half_width_at(self, v: Array) -> Array:
         samples = np.linspace(0, 1, 256, dtype=np.float32)
         into_back = np.maximum(samples - 1 + self.back_length, 0) / self.back_length
-        profile = samples**self.bow + self.blunt * np.minimum(samples * 20, 1)
+        parted = np.maximum(samples - self.touching, 0)
+        profile = parted**self.bow + self.blunt * np.minimum(parted * 20, 1)
         profile *= np.sqrt(np.maximum(1 - into_back**self.back_squareness, 0))
         profile[-1] = 0
         profile *= self.half_width / profile.max()

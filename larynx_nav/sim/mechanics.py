@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from larynx_nav.robot import JOINTS, HandEye, Joint, Robot, Tendon
+from larynx_nav.robot import JOINTS, SIMULATED_PORT, HandEye, Joint, Robot, Tendon
 from larynx_nav.sim.servos import NEUTRAL_TICKS
 
 TIP_RADIUS_MM = 2.5
@@ -52,4 +52,4 @@ class Mechanics:
             rate_rad_s = self.tip_rate_rad_s * (ROLL_SPEED_FACTOR if name == "roll" else 1)
             travel_rad = TRAVEL_RAD[name]
             joints.append(Joint(name, -travel_rad, travel_rad, rate_rad_s, servo_id, NEUTRAL_TICKS))
-        return Robot(self.kinematics, tuple(joints), port="simulated")
+        return Robot(self.kinematics, tuple(joints), port=SIMULATED_PORT)

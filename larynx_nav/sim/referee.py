@@ -29,6 +29,11 @@ class Outcome:
     time_s: float | None = None
     advance_shown: bool = False
 
+    @property
+    def align_s(self) -> float:
+        """For statistics: a run that never aligned counts until it passed, or in full."""
+        return next(t for t in (self.aligned_s, self.time_s, TIME_LIMIT_S) if t is not None)
+
 
 class Referee:
     def __init__(self, world: World) -> None:

@@ -61,11 +61,12 @@ def intubate(
     photo: Scene | None = None,
     proportional_gain_hz: float | None = None,
 ) -> Outcome:
+    """With a proportional gain, the yardstick steers instead, and only until it has aligned."""
     world = World(photo or AirwayScene(trial.airway), trial.mechanics, trial.start, FRAME_PX)
     law = Proportional(robot, proportional_gain_hz) if proportional_gain_hz else None
     rig = Rig(world, robot, detector, Operator(0 if photo else trial.feed_mm_s), law)
     referee = Referee(world)
-    while not referee.finished:
+    while not (referee.finished or (law and referee.outcome.aligned_s is not None)):
         rig.step()
         referee.watch(rig.decision, "pedal" in rig.operator.controls.down)
     return referee.outcome
@@ -86,6 +87,6 @@ def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "advance_shown": sum(outcome.advance_shown for outcome in outcomes),
         "aligned": sum(outcome.aligned_s is not None for outcome in outcomes),
         "time_s": spread([o.time_s for o in outcomes if o.time_s is not None]),
-        "align_s": spread([o.aligned_s for o in outcomes if o.aligned_s is not None]),
+        "align_s": spread([outcome.align_s for outcome in outcomes]),
         "error_deg": spread([o.error_deg for o in outcomes if o.error_deg is not None]),
     }

@@ -4,7 +4,7 @@ import math
 import os
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -18,28 +18,17 @@ from larynx_nav.datasets.loading import DataSet
 from larynx_nav.errors import LarynxNavError
 from larynx_nav.training import imagenet
 from larynx_nav.training.backbones import MobileBackbone
+from larynx_nav.training.calibration import calibrate
 from larynx_nav.training.losses import losses
-from larynx_nav.training.network import GlottisNet
+from larynx_nav.training.network import SIZES, GlottisNet
 from larynx_nav.training.pictures.mix import Mix
+from larynx_nav.training.recipes import Recipe
 from larynx_nav.training.weights import load_network, read_tensors, save_network, write_tensors
 
 CHECKPOINT_EVERY_S = 60.0
+CALIBRATION_BATCHES = 250
 WARM_UP_SHARE = 0.02
 AVERAGE_OVER_SHARE = 0.02  # of the run: how far back the saved weights' moving average reaches
-
-
-@dataclass(frozen=True)
-class Recipe:
-    size: str
-    classes: tuple[str, ...]
-    steps: int
-    batch_size: int
-    backbone_rate: float
-    head_rate: float
-    weight_decay: float
-    synthetic_share: float
-    seed: int
-    init: str | None
 
 
 def _rate_factor(step: int, steps: int) -> float:
@@ -65,10 +54,15 @@ class Run:
 
     def __init__(self, recipe: Recipe, mix: Mix, folder: Path, device: torch.device) -> None:
         self.checkpoint = folder / "checkpoint.safetensors"
+        self.weights = folder / "glottis.safetensors"
+        if self.weights.exists() and not self.checkpoint.exists():
+            raise LarynxNavError(f"{self.weights} exists already; choose a new --out.")
         self.identity = {**asdict(recipe), "classes": list(recipe.classes), "data": mix.fingerprint}
         torch.manual_seed(recipe.seed)
         if recipe.init:
             network = load_network(Path(recipe.init), recipe.classes)
+            if network.size != recipe.size:
+                raise LarynxNavError(f"{recipe.init} is another size; add --size {network.size}.")
         else:
             network = GlottisNet(recipe.size, recipe.classes)
         if isinstance(network.backbone, MobileBackbone):
@@ -137,11 +131,12 @@ class Run:
 def train(sets: Sequence[DataSet], recipe: Recipe, folder: Path, workers: int) -> Path | None:
     """Returns the weights' path, in the one process that writes them."""
     cv2.setNumThreads(0)
+    torch.set_num_threads(max(1, torch.get_num_threads() - workers))
     device, rank, world = _device(), 0, 1
     if distributed.is_torchelastic_launched():
         distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
         rank, world = distributed.get_rank(), distributed.get_world_size()
-    size_px = GlottisNet(recipe.size).input_px
+    size_px = SIZES[recipe.size].input_px
     mix = Mix(sets, recipe.classes, size_px, recipe.batch_size, recipe.synthetic_share, recipe.seed)
     run = Run(recipe, mix, folder, device)
     model = nn.parallel.DistributedDataParallel(run.network) if world > 1 else run.network
@@ -171,5 +166,7 @@ def train(sets: Sequence[DataSet], recipe: Recipe, folder: Path, workers: int) -
         return None
     run.save()
     run.network.load_state_dict(run.average)
-    save_network(run.network, folder / "glottis.safetensors")
-    return folder / "glottis.safetensors"
+    unseen = range(min(CALIBRATION_BATCHES, 1 + recipe.steps // 10))
+    calibrate(run.network, (mix[recipe.steps * world + number] for number in unseen))
+    save_network(run.network, run.weights)
+    return run.weights

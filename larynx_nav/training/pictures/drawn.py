@@ -9,8 +9,9 @@ import numpy as np
 from larynx_nav.arrays import Array
 from larynx_nav.geometry import bearing_rad, rotation, turned_towards
 from larynx_nav.sim.airway import Airway
-from larynx_nav.sim.canvas import Canvas, bump, coloured, paint, paler, step, swell
+from larynx_nav.sim.canvas import Canvas, blur, bump, coloured, paint, paler, spread, step, swell
 from larynx_nav.sim.larynx import (
+    Drawing,
     Outline,
     draw_larynx,
     draw_lumen,
@@ -18,32 +19,67 @@ from larynx_nav.sim.larynx import (
     midline_of,
     opening_of,
 )
+from larynx_nav.sim.picture import Picture
 from larynx_nav.sim.render import Renderer, camera_rays
-from larynx_nav.training.pictures.picture import Picture
 
 SIMULATED_AIRWAYS = 300
 
 
-def _blend_photograph(canvas: Canvas, pixels: Array, alpha: Array) -> Array:
-    photo = canvas.photograph(0.5, 0.9)
-    gain = np.array(cv2.mean(pixels)[:3]) / (np.array(cv2.mean(photo)[:3]) + 0.02)
-    return paint(pixels, photo * gain.astype(np.float32), alpha)
+def _graft(canvas: Canvas, pixels: Array, core: Array) -> Array:
+    """Sets a drawing's core into a photograph, in the photograph's own colour and detail.
+
+    Every real frame from a flexible colour scope in the public sets is one without a glottis.
+    Without grafts, the network learns that looking real is a reason to refuse.
+    """
+    photo = canvas.photograph(0.5, 1) + 0.02
+    weight = (core + 1e-3)[::4, ::4, None]
+
+    def mean_in_core(picture: Array) -> Array:
+        return (picture[::4, ::4] * weight).sum((0, 1)) / weight.sum()
+
+    pixels = np.maximum(pixels, 0) + 0.02
+    shading = (pixels / mean_in_core(pixels)) ** canvas.between(0.8, 1.1)
+    detail = np.clip(photo / blur(photo, canvas.between(3, 10)), 0.6, 1.5)
+    colour = (mean_in_core(photo) + photo[::4, ::4].mean((0, 1))) * canvas.between(0.42, 0.55)
+    return paint(photo, shading * detail * colour, core)
+
+
+def _sink(canvas: Canvas, drawing: Drawing, length: float) -> None:
+    """Swollen, wrinkled folds at the foot of a funnel: no bright band marks the opening's edge."""
+    pick = canvas.between
+    away_px = cv2.distanceTransform((drawing.opening < 0.5).astype(np.uint8), cv2.DIST_L2, 3)
+    away = np.minimum(away_px, canvas.size_px) / (canvas.size_px * length)
+    # Light scatters under real mucosa, which softens every shadow.
+    soft = blur(drawing.picture, pick(2, 8))
+    picture = paint(drawing.picture, soft * canvas.grain(0.7), np.full_like(away, pick(0.3, 0.9)))
+    funnel = np.exp(-away / pick(0.05, 0.3))
+    dusk = coloured(picture[..., 2] * pick(0.55, 0.9), paler(drawing.colour, pick(0.1, 0.6)))
+    picture = paint(picture, dusk, funnel * pick(0.3, 1))
+    ridges = bump(np.sin(away * pick(25, 70) + canvas.noise(pick(5, 14)) * pick(0.5, 2)), 0.4)
+    ridges *= bump(away, pick(0.08, 0.25)) * np.clip(canvas.noise(pick(6, 16)), -1, 1)
+    drawing.picture = picture * spread(1 + pick(0.1, 0.45) * ridges)
+    drawing.fold_brightness = float(
+        (drawing.picture[..., 2] * funnel).sum() / (funnel.sum() + 1e-6)
+    )
 
 
 def larynx(canvas: Canvas) -> Picture:
     pick = canvas.between
-    u, v, length = canvas.place(0.16, 1.15) if canvas.chance(0.77) else canvas.place(0.055, 0.2)
+    u, v, length = canvas.place(0.16, 1.15) if canvas.chance(0.77) else canvas.place(0.06, 0.2)
     narrow = canvas.chance(0.15) and length > 0.12
-    outline = Outline.random(canvas, max(pick(-0.04, 0.08), 0) if narrow else pick(0.1, 0.48))
+    outline = Outline.random(canvas, max(pick(-0.04, 0.08), 0) if narrow else pick(0.1, 0.45))
     drawing = draw_larynx(canvas, u, v, length, outline)
+    if length > 0.2 and not narrow and canvas.chance(0.5):
+        _sink(canvas, drawing, length)
     lumen = draw_lumen(canvas, u, v, drawing.colour) * drawing.fold_brightness
-    contrast = 0.5 if narrow or length < 0.08 else 1  # No light comes back through a small gap.
+    contrast = 0.5 if narrow or length < 0.1 else 1  # No light comes back through a small gap.
     pixels = fill_opening(canvas, drawing.picture, drawing.opening, lumen * contrast)
-    if canvas.tissue and canvas.chance(0.35):
-        outside = step(np.hypot(u, v - 0.5) - pick(0.9, 1.6), 0.4)
-        pixels = _blend_photograph(canvas, pixels, outside)
+    pixels = canvas.expose(pixels)
+    if canvas.tissue and length > 0.25 and not narrow and canvas.chance(0.4):
+        reach = np.hypot(u / (outline.half_width + 0.3), (v - 0.5) / 0.7)
+        pixels = _graft(canvas, pixels, step(canvas.scale(1.15, 2.3) - reach, pick(0.3, 0.7)))
     midline = midline_of(u, v, 1 / (canvas.size_px * length)) * (1 - drawing.hidden)
-    return Picture.of_glottis(canvas.expose(pixels), drawing.opening, midline)
+    return Picture.of_glottis(pixels, drawing.opening, midline)
 
 
 def moulded(canvas: Canvas) -> Picture:
@@ -107,11 +143,11 @@ def decoy(canvas: Canvas) -> Picture:
             albedo = paint(albedo, paler(colour, pick(0, 0.7)), front)
     grain = canvas.grain(0.2 if canvas.chance(0.2) else 1)
     pixels = canvas.expose(canvas.light(depth, albedo * grain, length))
-    if canvas.chance(0.25):  # The drawn lumen alone must not give a glottis away.
-        hole = step(pick(0.25, 0.6) - radius + 0.04 * canvas.noise(5), pick(0.02, 0.2))
+    if canvas.chance(0.15):  # The drawn lumen alone must not give a glottis away.
+        hole = step(pick(0.25, 0.6) - radius + 0.015 * canvas.noise(5), pick(0.02, 0.2))
         pixels = fill_opening(canvas, pixels, hole, 0.6 * draw_lumen(canvas, u, v + 0.7, colour))
-    if canvas.tissue and canvas.chance(0.25):
-        pixels = _blend_photograph(canvas, pixels, step(radius - pick(0.6, 1.6), 0.4))
+    if canvas.tissue and canvas.chance(0.3):
+        pixels = _graft(canvas, pixels, step(pick(0.6, 1.5) - radius, 0.4))
     return Picture.empty(pixels)
 
 

@@ -13,9 +13,9 @@ from larynx_nav.arrays import Array
 from larynx_nav.datasets.frame import GLOTTIS, LabelledFrame
 from larynx_nav.datasets.loading import DataSet, read_pixels
 from larynx_nav.sim.canvas import Canvas
+from larynx_nav.sim.picture import Picture
+from larynx_nav.sim.spoil import roughen, through_a_scope
 from larynx_nav.training.pictures import drawn, photographed
-from larynx_nav.training.pictures.picture import Picture
-from larynx_nav.training.pictures.spoil import through_a_scope
 
 SYNTHETIC_SHARES = {
     "larynx": 28,
@@ -25,6 +25,9 @@ SYNTHETIC_SHARES = {
     "simulated": 6,
     "outside": 2,
 }
+EMPTY_SET_WEIGHT = 2.0  # Real lumens that are not the glottis are the scarcest lesson.
+SLIVER_PX = 12
+GENTLE_SHARE = 0.3
 MAX_TISSUE_PHOTOS = 400
 SMALLEST_BOX_PX = 6
 SMALLEST_EXTENT_PX = 8
@@ -70,12 +73,13 @@ class Mix:
         self._classes, self._size_px, self._batch_size = classes, size_px, batch_size
         self._sets, self._seed, self._synthetic_share = sets, seed, synthetic_share
         frames = [frame for data in sets for frame in data.frames]
-        bare = [frame for frame in frames if not frame.shapes and not frame.midline_px]
+        bare = [frame for frame in frames if frame.is_empty]
         stride = math.ceil(len(bare) / MAX_TISSUE_PHOTOS) or 1
         self._tissue = [_at_most(read_pixels(frame), 2 * size_px) for frame in bare[::stride]]
         self._slits = [f for f in frames if f.length_px > 45 and f.slit_half_width < 0.08]
         labels = repr([(frame.path.name, frame.shapes, frame.midline_px) for frame in frames])
         self.fingerprint = hashlib.sha256(labels.encode()).hexdigest()
+        self._empty = [all(frame.is_empty for frame in data.frames) for data in sets]
         self._groups = [_by_group(data.frames) for data in sets]
 
     def __getitem__(self, index: int) -> Batch:
@@ -88,7 +92,10 @@ class Mix:
         return Batch(*(np.stack(part) for part in zip(*samples, strict=True)))
 
     def _makers(self) -> list[tuple[Callable[[Canvas], tuple[Picture, Array]], float]]:
-        weights = [math.sqrt(len(data.frames)) for data in self._sets]
+        weights = [
+            math.sqrt(len(data.frames)) * (EMPTY_SET_WEIGHT if empty else 1)
+            for data, empty in zip(self._sets, self._empty, strict=True)
+        ]
         makers: list[tuple[Callable[[Canvas], tuple[Picture, Array]], float]] = [
             (partial(self._real, number), (1 - self._synthetic_share) * weight / sum(weights))
             for number, weight in enumerate(weights)
@@ -113,8 +120,10 @@ class Mix:
         group = groups[canvas.rng.choice(len(groups), p=weights / weights.sum())]
         frame = group[canvas.rng.integers(len(group))]
         picture = photographed.posed(canvas, frame, read_pixels(frame), self._classes)
+        if frame.is_empty and canvas.chance(0.3):
+            roughen(canvas, picture)
         known = np.isin(self._classes, self._sets[number].classes)
-        return through_a_scope(canvas, picture, gently=canvas.chance(0.35)), known
+        return through_a_scope(canvas, picture, gently=canvas.chance(GENTLE_SHARE)), known
 
     def _opened(self, canvas: Canvas) -> Picture:
         frame = self._slits[canvas.rng.integers(len(self._slits))]
@@ -123,7 +132,13 @@ class Mix:
     def _synthetic(
         self, make: Callable[[Canvas], Picture], canvas: Canvas
     ) -> tuple[Picture, Array]:
-        picture, known = through_a_scope(canvas, make(canvas)), np.isin(self._classes, GLOTTIS)
+        picture, known = make(canvas), np.isin(self._classes, GLOTTIS)
+        if canvas.tissue and canvas.chance(0.3):
+            picture.pixels = canvas.recoloured(picture.pixels)
+        if canvas.chance(0.6):
+            roughen(canvas, picture)
+        # As often as real frames are, so that heavy spoiling does not give a drawing away.
+        picture = through_a_scope(canvas, picture, gently=canvas.chance(GENTLE_SHARE))
         only = known[:, None, None]
         return Picture(picture.pixels, picture.masks * only, picture.extents * only), known
 
@@ -133,7 +148,11 @@ class Mix:
             order = _mirror_order(self._classes)
             pixels, known = cv2.flip(pixels, 1), known[order]
             masks, extents = masks[order, :, ::-1], extents[order, :, ::-1]
-        return pixels, masks, np.stack([box_round(extent) for extent in extents]), known
+        boxes_px = np.stack([box_round(extent) for extent in extents])
+        # A sliver at the edge could be anything; rewarding a guess there would teach false locks.
+        low, high = boxes_px[:, :2], boxes_px[:, 2:]
+        cut = ((low <= 0) | (high >= self._size_px)) & (high > low) & (high - low < SLIVER_PX)
+        return pixels, masks, boxes_px, known & ~cut.any(1)
 
 
 def _at_most(pixels: Array, side_px: int) -> Array:

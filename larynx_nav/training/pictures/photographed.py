@@ -9,7 +9,7 @@ from larynx_nav.arrays import Array
 from larynx_nav.datasets.frame import LabelledFrame
 from larynx_nav.sim.canvas import Canvas, blur, bump, coloured, paint, paler, spread, step
 from larynx_nav.sim.larynx import Outline, draw_lumen, fill_opening, midline_of, opening_of
-from larynx_nav.training.pictures.picture import Picture
+from larynx_nav.sim.picture import Picture
 
 
 def _tinted(canvas: Canvas, grey: Array, colour: Array) -> Array:
@@ -31,15 +31,18 @@ def posed(canvas: Canvas, frame: LabelledFrame, pixels: Array, classes: tuple[st
     """A frame at any roll and scale, squeezed into a square as the detector does it."""
     pick, size_px = canvas.between, canvas.size_px
     height, width = pixels.shape[:2]
-    labelled = any(name in frame.shapes for name in classes) or frame.midline_px is not None
+    labelled = frame.midline_px or frame.shut_box_px or set(classes) & set(frame.shapes)
     zoom = canvas.scale(0.8, 1.5) if canvas.chance(0.7) else canvas.scale(0.35, 2)
-    zoom = zoom if labelled else canvas.scale(0.8, 1.8)
+    zoom = zoom if labelled else canvas.scale(0.7, 2)
     squeeze = (width / height) ** (pick(0, 0.5) if canvas.chance(0.5) else 0.5)
-    stretch = canvas.scale(0.87, 1.15)
+    stretch = canvas.scale(0.85, 1.18) if labelled else canvas.scale(0.7, 1.4)
     scales = np.array([stretch / squeeze, squeeze / stretch]) * zoom / math.sqrt(width * height)
     roll_deg = pick(0, 360) if canvas.chance(0.6) else pick(-20, 20)
     turn = cv2.getRotationMatrix2D((0, 0), roll_deg, size_px)[:, :2] * scales
     centre_px = size_px * (0.5 + canvas.rng.uniform(-0.15, 0.15, 2))
+    if labelled and canvas.chance(0.08):  # Beside the glottis: real clefts and hollows to refuse.
+        turn *= 1.7
+        centre_px = size_px * (0.5 + canvas.rng.uniform(-0.8, 0.8, 2))
     warp = np.column_stack([turn, centre_px - turn @ (width / 2, height / 2)])
 
     def moved(layer: Array, full: int) -> Array:
@@ -107,7 +110,7 @@ def opened(canvas: Canvas, frame: LabelledFrame, pixels: Array) -> Picture:
     tissue = _tinted(canvas, (grey.astype(np.float32) / 255) ** pick(0.5, 1), colour)
     fold = step(half_width + pick(0.07, 0.16) - across, 0.04) * step(v, 0.08) * step(0.85 - v, 0.2)
     tissue = paint(tissue, coloured(tissue[..., 2], paler(colour, pick(0, 0.8))), fold)
-    backdrop = _backdrop(canvas, colour) * float(canvas.chance(0.75))
+    backdrop = _backdrop(canvas, colour) * float(canvas.chance(0.85))
     tissue = paint(backdrop, tissue * canvas.grain(), np.clip(2 * blur(inside, 5) - 1, 0, 1))
     opening = opening_of(across, half_width, pixel)
     beside = bump(across - half_width - 0.06, 0.06) * bump(v - 0.5, 0.4) + 1e-9

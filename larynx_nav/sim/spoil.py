@@ -7,7 +7,7 @@ import numpy as np
 
 from larynx_nav.arrays import Array
 from larynx_nav.sim.canvas import Canvas, blur, bump, coloured, paint, spread, step
-from larynx_nav.training.pictures.picture import Picture
+from larynx_nav.sim.picture import Picture
 
 
 def bubbles(canvas: Canvas, picture: Picture) -> None:
@@ -39,13 +39,37 @@ def blood(canvas: Canvas, picture: Picture) -> None:
 def tube(canvas: Canvas, picture: Picture) -> None:
     """A tube or blade that reaches in from the edge."""
     pick, turn = canvas.between, canvas.between(0, math.tau)
-    along = canvas.x * math.cos(turn) + canvas.y * math.sin(turn) - pick(0.1, 0.35)
+    along = canvas.x * math.cos(turn) + canvas.y * math.sin(turn) - pick(0.0, 0.35)
     across = canvas.y * math.cos(turn) - canvas.x * math.sin(turn) - pick(-0.25, 0.25)
     across /= pick(0.03, 0.09) + pick(0.1, 0.5) * np.maximum(along, 0)
     alpha = step(1 - np.hypot(across, np.minimum(along, 0) * 15), 0.1)
     shade = pick(0.3, 0.9) * (1 - 0.4 * across * across) + pick(0, 0.5) * bump(across - 0.3, 0.12)
+    shade *= 0.2 if canvas.chance(0.4) else 1  # A scope's own shaft is black.
     picture.pixels = paint(picture.pixels, coloured(shade, canvas.rng.uniform(0.7, 1, 3)), alpha)
     picture.hide(alpha)
+
+
+def roughen(canvas: Canvas, picture: Picture) -> None:
+    """Frays clean edges and adds crisp detail, or sharpness alone would mark a frame as real."""
+    pick, size_px = canvas.between, canvas.size_px
+    cells, reach_px = pick(12, 48), pick(0.2, 1.2)
+    maps = [
+        (axis + 0.5) * size_px - 0.5 + canvas.noise(cells) * reach_px
+        for axis in (canvas.x, canvas.y)
+    ]
+
+    def moved(layer: Array) -> Array:
+        return cv2.remap(layer, maps[0], maps[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+    pixels = moved(picture.pixels)
+    picture.masks, picture.extents = (
+        np.stack([moved(m) for m in layers]) for layers in (picture.masks, picture.extents)
+    )
+    if canvas.tissue:
+        photo = canvas.photograph(0.7, 1) + 0.05
+        crisp = np.clip(photo / blur(photo, pick(1, 2.5)) - 1, -0.4, 0.8)
+        pixels = pixels * (1 + crisp * pick(0.4, 1.3))
+    picture.pixels = pixels + pick(0, 1.2) * (pixels - blur(pixels, 1.0))
 
 
 def glare(canvas: Canvas, picture: Picture) -> None:
@@ -93,7 +117,7 @@ def through_a_scope(canvas: Canvas, picture: Picture, gently: bool = False) -> P
     """The picture with `uint8` pixels. `gently` keeps the fine edges that real masks teach."""
     if not gently:
         for spoiler in (bubbles, mucus, blood, tube, glare):
-            if canvas.chance(0.07):
+            if canvas.chance(0.12 if spoiler is tube else 0.07):
                 spoiler(canvas, picture)
         picture.pixels = _optics(canvas, picture.pixels)
         if canvas.chance(0.4):

@@ -1,0 +1,49 @@
+PYTHON ?= python3
+VENV ?= .venv
+# Extra pip requirements for a machine without ROS, such as older versions to test on.
+PINS ?=
+BIN := $(VENV)/bin
+
+# A sourced ROS brings numpy, OpenCV and TensorRT of its own, which pip must leave alone.
+ifdef ROS_DISTRO
+VENV_OPTIONS := --system-site-packages
+SYSTEM_NUMPY := numpy==$(shell $(PYTHON) -c "import numpy; print(numpy.__version__)")
+ONNX_RUNTIME := $(shell $(PYTHON) -c "import onnxruntime" 2>/dev/null || echo onnxruntime)
+TENSORRT := $(shell $(PYTHON) -c "import tensorrt" 2>/dev/null && echo onnx \
+	"'cuda-bindings==$$(readlink -f /usr/local/cuda | grep -o '[0-9][0-9]' | head -1).*'" | sed "s/==\.\*//")
+RUN := -e . $(SYSTEM_NUMPY) $(ONNX_RUNTIME) $(TENSORRT) pycocotools rosbags
+TEST := -e '.[test]' $(SYSTEM_NUMPY)
+else
+EXTRAS ?= cpu,ros
+RUN := -e '.[$(EXTRAS)]' $(PINS)
+TEST := -e '.[$(EXTRAS),test]' $(PINS)
+endif
+
+.PHONY: demo test lint
+
+demo: $(VENV)/.run
+	$(BIN)/larynx-nav demo
+
+test: $(VENV)/.test
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: $(VENV)/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(VENV)/.run: setup.py
+	$(PYTHON) -m venv $(VENV_OPTIONS) $(VENV)
+	touch $(VENV)/COLCON_IGNORE
+	$(BIN)/pip install --quiet --upgrade pip
+	$(BIN)/pip install --quiet $(RUN)
+	touch $@
+
+$(VENV)/.test: $(VENV)/.run
+	$(BIN)/pip install --quiet $(TEST)
+	touch $@
+
+$(VENV)/.lint: $(VENV)/.test
+	$(BIN)/pip install --quiet -e '.[train,lint]' $(PINS)
+	touch $@

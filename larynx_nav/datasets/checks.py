@@ -1,0 +1,34 @@
+"""Refuses a broken data set before hours are spent on it."""
+
+from collections.abc import Sequence
+
+from tqdm import tqdm
+
+from larynx_nav.datasets.frame import LabelledFrame
+from larynx_nav.datasets.loading import DataSet, load, read_pixels
+from larynx_nav.errors import LarynxNavError
+
+
+def _identity(frame: LabelledFrame) -> str:
+    return frame.group or str(frame.path.resolve())
+
+
+def _refuse_shared_groups(train: DataSet, validation: DataSet) -> None:
+    trained = set(map(_identity, train.frames))
+    for frame in validation.frames:
+        if _identity(frame) in trained:
+            raise LarynxNavError(
+                f"{_identity(frame)} ({frame.path.name}) is in both {train.path} and "
+                f"{validation.path}; keep each patient or video in one split."
+            )
+
+
+def check_for_training(sets: Sequence[DataSet], validation: Sequence[DataSet]) -> None:
+    for data in sets:
+        beside = data.path.with_name(data.path.name.replace("train", "val"))
+        own = [load(beside, "val")] if beside != data.path and beside.exists() else []
+        for other in (*validation, *own):
+            _refuse_shared_groups(data, other)
+    frames = [frame for data in sets for frame in data.frames]
+    for frame in tqdm(frames, "check", disable=None, leave=False):
+        read_pixels(frame)

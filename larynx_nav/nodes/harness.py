@@ -1,0 +1,122 @@
+"""The simulator in the caller's own process, with the real nodes round it.
+
+Benchmarks and fault-injection tests work the controls, spoil the inputs and watch the servos.
+"""
+
+import time
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from rclpy.executors import SingleThreadedExecutor
+
+from larynx_nav import wire
+from larynx_nav.arrays import Array
+from larynx_nav.control.controls import Controls
+from larynx_nav.control.status import Decision, GateStatus, Mode, State
+from larynx_nav.errors import LarynxNavError
+from larynx_nav.graph import Parameters, describe
+from larynx_nav.nodes import messages, topics
+from larynx_nav.nodes.main import ros_context
+from larynx_nav.nodes.simulator import SimulatorNode
+from larynx_nav.supervisor import Supervisor, ros_arguments
+
+PATIENCE_S = 60.0
+
+
+class Harness(SimulatorNode):
+    nodes: Supervisor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.controls: Controls | None = Controls()  # None: the pedal is silent
+        self.spoil: Callable[[Array], Array | None] = lambda pixels: pixels  # None: no frame
+        self.clock_error_s = 0.0
+        self.decision, self.gate = Decision(State.DISARMED, "no news"), GateStatus()
+        self.sent_s: list[float] = []  # each frame's stamp
+        self.answered_s: dict[float, float] = {}  # by stamp, when its target arrived
+        self._pedal = self.advertise(topics.JOY)
+        self.listen(topics.TARGET._replace(depth=100), self._on_target)
+        self.listen(topics.GATE, lambda message: setattr(self, "gate", wire.read_gate(message)))
+        self.every(0.02, self.send_controls)
+        self._spinner = SingleThreadedExecutor()
+        self._spinner.add_node(self)
+
+    def _on_decision(self, message: Any) -> None:
+        self.decision = wire.read_decision(message)
+
+    def _on_target(self, message: Any) -> None:
+        self.answered_s[wire.stamp_s(message)] = time.time()
+
+    def _stamp(self, frame_id: str = "") -> Any:
+        return messages.header(time.time_ns() + round(self.clock_error_s * 1e9), frame_id)
+
+    def send(self, pixels: Array, stamp: Any) -> None:
+        if (spoilt := self.spoil(pixels)) is not None:
+            stamp = self._stamp(messages.OPTICAL_FRAME)
+            self.sent_s.append(stamp.stamp.sec + stamp.stamp.nanosec / 1e9)
+            super().send(spoilt, stamp)
+
+    def send_controls(self) -> None:
+        if self.controls is not None:
+            self._pedal.publish(messages.joy(self.controls, self.robot.buttons, self._stamp()))
+
+    def hold(self, *buttons: str, stick: tuple[float, float] = (0.0, 0.0)) -> None:
+        self.controls = Controls(frozenset(buttons), stick)
+        self.send_controls()
+
+    def run_for(self, duration_s: float) -> None:
+        end_s = time.monotonic() + duration_s
+        self.run_until(lambda: time.monotonic() > end_s, duration_s + PATIENCE_S)
+
+    def run_until(self, condition: Callable[[], object], limit_s: float = PATIENCE_S) -> None:
+        end_s = time.monotonic() + limit_s
+        while not condition():
+            if time.monotonic() > end_s:
+                raise LarynxNavError(f"The graph is stuck at {self.decision} and {self.gate}.")
+            self._spinner.spin_once(timeout_sec=0.002)
+
+    def arm(self) -> None:
+        """Once frames flow, taps the button until the controller has taken the arming in."""
+        answered = len(self.answered_s)
+        self.run_until(lambda: len(self.answered_s) > answered + 5)
+        count, end_s = self.gate.arm_count, time.monotonic() + PATIENCE_S
+        while self.decision.state is not State.READY or self.decision.arm_count == count:
+            for buttons in ((), ("arm",), ()):
+                self.hold(*buttons)
+                self.run_for(0.1)
+            if time.monotonic() > end_s:
+                raise LarynxNavError(f"The graph does not arm: {self.decision.reason}.")
+
+    def engage(self, stick: tuple[float, float] = (0.0, 0.0)) -> None:
+        self.arm()
+        self.hold("pedal", stick=stick)
+        self.run_until(
+            lambda: self.gate.mode is Mode.ENGAGED and self.decision.state is not State.READY
+        )
+
+    @property
+    def positions_rad(self) -> list[float]:
+        return [servo.position_rad for servo in self.world.chain.servos]
+
+
+@contextmanager
+def harness(
+    values: Mapping[str, str] | None = None, overrides: Parameters | None = None
+) -> Iterator[Harness]:
+    overrides = {**(overrides or {})}
+    overrides["simulator"] = {**overrides.get("simulator", {}), "operator": False}
+    values = {"namespace": f"rig_{uuid.uuid4().hex[:8]}", **(values or {}), "source": "sim"}
+    graph = describe(values, overrides)
+    simulator = next(process for process in graph.processes if process.name == "simulator")
+    others = tuple(process for process in graph.processes if process is not simulator)
+    with ros_context(ros_arguments(simulator, graph.namespace)):
+        node = Harness()
+        try:
+            with Supervisor(replace(graph, processes=others)) as node.nodes:
+                yield node
+        finally:
+            node.close()
+            node.destroy_node()

@@ -1,0 +1,33 @@
+"""Training schedules. Needs no PyTorch, so that bad data is refused at once."""
+
+import math
+from dataclasses import dataclass, replace
+
+PAPER_EPOCHS = 500
+
+
+@dataclass(frozen=True)
+class Recipe:
+    size: str = "default"
+    classes: tuple[str, ...] = ("glottis",)
+    steps: int = 12_000
+    batch_size: int = 16
+    backbone_rate: float = 4e-4
+    head_rate: float = 3e-3
+    weight_decay: float = 0.03
+    synthetic_share: float = 0.57
+    seed: int = 0
+    init: str | None = None
+
+
+def recipe_for(size: str, init: str | None, frames: int, batch_size: int | None) -> Recipe:
+    recipe = Recipe(batch_size=batch_size or Recipe.batch_size)
+    if size == "paper":
+        steps = PAPER_EPOCHS * math.ceil(frames / recipe.batch_size)
+        recipe = replace(recipe, size=size, steps=steps, backbone_rate=5e-4, head_rate=5e-4)
+        recipe = replace(recipe, weight_decay=0.05, synthetic_share=0.0)
+    if init:
+        # Drawn pictures stay in the mix, so that what the model refused before, it still refuses.
+        recipe = replace(recipe, init=init, steps=1500, backbone_rate=2e-4, head_rate=6e-4)
+        recipe = replace(recipe, synthetic_share=0.4)
+    return recipe
