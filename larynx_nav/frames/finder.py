@@ -11,7 +11,7 @@ GRID_CELLS = 128
 BRIGHTEST_BLACK = 24  # Limited-range video puts black at 16.
 BLACK_NOISE = 6
 SMALLEST_SHARE = 0.2  # of the frame's shorter side
-_TEXT_ERASER = np.ones((5, 5), np.uint8)
+_TEXT_ERASER, _RIM = np.ones((5, 5), np.uint8), np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ def find_picture(frame: Array) -> tuple[Region, bool]:
         return whole, True
     lit = (level > black + BLACK_NOISE).astype(np.uint8)
     solid = cv2.morphologyEx(lit, cv2.MORPH_OPEN, _TEXT_ERASER)
+    solid = cv2.dilate(solid, _RIM) & lit  # gives a round picture its rim back
     contours = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     if not contours:
         return replace(whole, outline=np.zeros((1, 2), np.int32)), False

@@ -39,7 +39,6 @@ class OnnxRuntime:
         options.log_severity_level = 4
         # Idle threads would otherwise spin between frames, on cores that other nodes need.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        options.add_session_config_entry("session.set_denormal_as_zero", "1")
         runtime.set_default_logger_severity(4)
         try:
             self._session = runtime.InferenceSession(
