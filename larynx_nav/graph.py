@@ -165,7 +165,7 @@ def describe(
     processes = []
     for name, fixed in nodes.items():
         merged = {**from_file.get(name, {}), **(overrides or {}).get(name, {}), **fixed}
-        checked = build(NODES[name], merged, f"the {name} node")
+        checked: Any = build(NODES[name], merged, f"the {name} node")
         processes.append(Process(name, {key: getattr(checked, key) for key in merged}))
     if arguments.record:
         setup = json.dumps({process.name: process.parameters for process in processes})

@@ -24,7 +24,7 @@ def _memory_mb(rig: Harness) -> float:
 def time_frames(
     values: Mapping[str, str], size_px: tuple[int, int], rate_hz: float, duration_s: float
 ) -> Rows:
-    """From a camera driver's publish to the target's arrival, while steering with the overlay on."""
+    """From a camera driver's publish to the target's arrival, armed and with the overlay on."""
     camera = {"width_px": size_px[0], "height_px": size_px[1], "rate_hz": rate_hz, "feed_mm_s": 0}
     with harness(values, {"simulator": camera}) as rig:
         rig.listen(topics.OVERLAY, lambda _: None)

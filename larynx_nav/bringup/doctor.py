@@ -83,7 +83,8 @@ def _servos(arguments: Arguments) -> str:
             path = cleanup.enter_context(closing(ServoTerminal(chain))).path
         drive = DynamixelDrive(robot, Bus(cleanup.enter_context(open_port(path, robot.baud))))
         check_range(robot.joints, drive.read())
-        return f"{' and '.join(robot.names)} answer on {robot.port} in {check_round_trip(drive) * 1000:.1f} ms"
+        round_trip_ms = check_round_trip(drive) * 1000
+    return f"{' and '.join(robot.names)} answer on {robot.port} in {round_trip_ms:.1f} ms"
 
 
 def _hand_eye(arguments: Arguments) -> str:

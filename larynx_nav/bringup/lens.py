@@ -35,8 +35,8 @@ def _views(frames: Iterable[Array], board: tuple[int, int]) -> tuple[list[Array]
             break
     if size_px is None or len(views) < FEWEST_VIEWS:
         raise LarynxNavError(
-            f"Only {len(views)} different views of a board with {board[0]}x{board[1]} inner corners "
-            f"were found; check --board, and show it in at least {FEWEST_VIEWS} poses."
+            f"Only {len(views)} different views of a board with {board[0]}x{board[1]} inner "
+            f"corners were found; check --board, and show it in at least {FEWEST_VIEWS} poses."
         )
     return views, size_px
 

@@ -20,7 +20,8 @@ Ask = Callable[[str, str, int], None]  # a prompt, the joint, and -1, 0 or +1 fo
 
 def find_servos(port: Any) -> list[int]:
     """Looks at every baud rate, and moves what it finds to the one that steering needs."""
-    bus, found = Bus(port), set()
+    bus = Bus(port)
+    found: set[int] = set()
     for baud in sorted(BAUD_CODES, key=lambda baud: baud != Robot.baud):
         port.baudrate = baud
         for servo_id in set(bus.scan()) - found:
@@ -47,8 +48,8 @@ def measure(port: Any, port_name: str, kinematics: str, ask: Ask) -> Robot:
     names, servo_ids, bus = JOINTS[kinematics], find_servos(port), Bus(port)
     if len(servo_ids) < len(names):
         raise LarynxNavError(
-            f"{kinematics} needs {len(names)} servos but {len(servo_ids)} answered; check power and "
-            "leads. New servos all have ID 1: connect one alone and use --set-id 2."
+            f"{kinematics} needs {len(names)} servos but {len(servo_ids)} answered; check power "
+            "and leads. New servos all have ID 1: connect one alone and use --set-id 2."
         )
 
     def positions(prompt: str, name: str, way: int) -> dict[int, int]:

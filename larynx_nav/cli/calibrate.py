@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from larynx_nav.cli import options
 from larynx_nav.errors import LarynxNavError
@@ -101,7 +101,8 @@ def _pedal(arguments: argparse.Namespace) -> None:
     from larynx_nav.control.controls import ACTIONS
     from larynx_nav.hardware.evdev import InputDevice
 
-    robot, codes = load_robot(arguments.robot), {}
+    robot = load_robot(arguments.robot)
+    codes: dict[str, Any] = {}
     with closing(InputDevice(arguments.device)) as device:
         for action in ACTIONS:
             skip = " (or the pedal again, if there is no other button)" * bool(codes)
@@ -160,6 +161,4 @@ def _scope(arguments: argparse.Namespace) -> None:
         _board_frames(arguments.source, arguments.board), arguments.board
     )
     save_camera_info(optics, arguments.out)
-    print(
-        f"Wrote {arguments.out} (error {error_px:.2f} px). Name it as camera_info in the scope profile."
-    )
+    print(f"Wrote {arguments.out} (error {error_px:.2f} px). Name it in the scope profile.")

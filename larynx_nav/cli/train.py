@@ -46,8 +46,8 @@ def run(arguments: argparse.Namespace) -> None:
     )
     if missing := sorted({GLOTTIS, *classes} - (set(found) & set(classes))):
         raise LarynxNavError(
-            f"The class '{missing[0]}' is missing; the data has {', '.join(found)}, and the opening "
-            "must be called 'glottis' or 'Glottic slit'."
+            f"The class '{missing[0]}' is missing; the data has {', '.join(found)}, and the "
+            "opening must be called 'glottis' or 'Glottic slit'."
         )
     check_for_training(sets, [load(path, "val") for path in arguments.val])
     frames = sum(len(data.frames) for data in sets)

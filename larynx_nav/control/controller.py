@@ -137,8 +137,8 @@ class Controller:
             self._law.forget()  # With the pedal up, the hand moves the picture as it likes.
             reason = self._panel.why_not_held(now_s) if gate.pedal else gate.reason
             return Decision(State.READY, reason, Instruction.PRESS_PEDAL), ()
-        if reason := self._watch.why_not_steer(now_s):
-            return Decision(State.HOLDING, reason), ()
+        if hindrance := self._watch.why_not_steer(now_s):
+            return Decision(State.HOLDING, hindrance), ()
         if now_s - self._stick_s < STICK_LINGER_S:
             return Decision(State.MANUAL, "the stick was just let go"), ()
         if self._law.mismatch:
@@ -150,6 +150,8 @@ class Controller:
     def _after_passage(self, state: State, blind: str | None) -> Decision:
         if blind or (self._watch.target.aim and not self._watch.is_open):
             return Decision(state, blind or "the folds are not open")
+        if state is State.PASSAGE_SUSPECTED and self._watch.is_open:
+            return Decision(state, "a glottis is in view again; arm to steer", Instruction.ARM)
         if state is State.PASSAGE_SUSPECTED:
             reason = "a close target vanished; confirm, or arm again to steer"
             return Decision(state, reason, Instruction.CHECK)
@@ -170,7 +172,7 @@ class Controller:
         )
 
     def _by_stick(self, stick: tuple[float, float], elapsed_s: float) -> Positions:
-        """A four-way tip moves as the picture looks. A lever bends with up, and rolls with right."""
+        """A four-way tip moves as the picture looks. Otherwise up bends, and right rolls."""
         right, up = stick
         hand_eye = self._robot.hand_eye
         to_tip = mount(hand_eye) if hand_eye else np.eye(3)

@@ -60,7 +60,7 @@ def roll_needed_rad(direction: Array) -> float:
 def angles_towards(
     kinematics: str, direction: Array, tip_rad: Sequence[float], roll_range_rad: tuple[float, float]
 ) -> list[float]:
-    """The tip angles, nearest the present ones, that point along a direction in the shaft's frame."""
+    """The nearest tip angles that point along a direction in the shaft's frame."""
     if kinematics == "bend_bend":
         side_rad, down_rad = bearing_rad(direction)
         return [-down_rad, side_rad]

@@ -23,7 +23,7 @@ class MotionCheck:
         self._anchors.clear()
 
     def disagrees(self, tip: Array, ray: Array, now_s: float) -> bool:
-        """`tip` is the orientation that the servos imply, and `ray` the target in the tip's frame."""
+        """`tip` is the orientation that the servos imply; `ray` is the target, seen from it."""
         while self._anchors and self._anchors[0][0] < now_s - WINDOW_S:
             self._anchors.popleft()
         if not self._anchors or now_s - self._anchors[-1][0] > ANCHOR_EVERY_S:

@@ -7,6 +7,9 @@ from larynx_nav.parameters import ControllerSettings
 from larynx_nav.target import REASONS, Sight, Target
 
 LEAST_OPENNESS = 0.14  # the opening's width over the glottis's length; less is a slit
+CLOSING_SHARE = 0.6  # of the widest that the folds have lately been
+WIDEST_FADES_S = 6.0
+OPEN_FOR_S = 0.2
 AIM_WITHIN = 0.25  # of the opening's width, so half way to its edge
 CLOSE_AIM_WITHIN = 0.1
 START_SHARE = 0.75  # Advancing starts at a smaller error than it stops at, so it does not flicker.
@@ -22,17 +25,29 @@ class Watch:
         self._in_view, self._in_view_s = Target(), -math.inf
         self._box_only_since_s = math.inf
         self._advanced_s, self._advancing = -math.inf, False
+        self._widest, self._shut_s, self._was_open = 0.0, -math.inf, False
+        self.is_open = False
         self.live_s = -math.inf  # when the picture last showed the present
 
     def update(self, target: Target, seen_s: float) -> None:
+        self._judge_opening(target, seen_s)
         self.target, self.seen_s = target, seen_s
         self.live_s = self.live_s if target.frozen else seen_s
         if target.aim:
-            self._in_view, self._in_view_s = target, seen_s
+            self._in_view, self._in_view_s, self._was_open = target, seen_s, self.is_open
         if target.sight is Sight.OPEN:
             self._box_only_since_s = math.inf
         elif target.sight is Sight.SHUT:
             self._box_only_since_s = min(self._box_only_since_s, seen_s)
+
+    def _judge_opening(self, target: Target, seen_s: float) -> None:
+        """Folds that have begun to close count as shut, and must then stay open for a moment."""
+        openness = target.opening_rad / max(target.size_rad, 1e-6)
+        self._widest *= math.exp(-max(seen_s - self.seen_s, 0) / WIDEST_FADES_S)
+        self._widest += 0.3 * max(openness - self._widest, 0)  # One odd frame counts for little.
+        if target.aim and openness < max(LEAST_OPENNESS, CLOSING_SHARE * self._widest):
+            self._shut_s = seen_s
+        self.is_open = target.sight is Sight.OPEN and seen_s - self._shut_s > OPEN_FOR_S
 
     def restart(self) -> None:
         self._box_only_since_s, self._advanced_s, self._advancing = math.inf, -math.inf, False
@@ -54,15 +69,11 @@ class Watch:
     def passage_suspected(self) -> bool:
         return (
             self.lost_for_s() > VANISHED_S
+            and self._was_open
             and self._in_view.size_rad > LARGE_RAD
             and self._in_view_s - self._advanced_s < ADVANCING_S
             and self.lost_for_s() < ADVANCING_S
         )
-
-    @property
-    def is_open(self) -> bool:
-        target = self.target
-        return target.sight is Sight.OPEN and target.opening_rad > LEAST_OPENNESS * target.size_rad
 
     @property
     def tolerance_rad(self) -> float:

@@ -85,7 +85,7 @@ def _load_coco(path: Path) -> DataSet:
         ) from error
     if annotations:
         raise LarynxNavError(
-            f"{path} labels image {next(iter(annotations))!r} but does not list it; export it again."
+            f"{path} labels image {next(iter(annotations))!r} but lacks it; export it again."
         )
     if any(frame.shut_box_px for frame in frames) and not any(frame.shapes for frame in frames):
         raise LarynxNavError(f"{path} has boxes but no outlines; export it with its segmentation.")

@@ -48,7 +48,7 @@ class ClassScores:
                 {**common_guess, "segmentation": shape, "area": guessed_px}
             )
         accepted = candidate.score >= self._threshold
-        self._shared_px += cv2.countNonZero(guess & truth) * accepted
+        self._shared_px += int(np.count_nonzero(guess & truth)) * accepted
         self._total_px += area + guessed_px * accepted
 
     def _indexed(self, annotations: list[Any]) -> Any:

@@ -43,13 +43,13 @@ def find_picture(frame: Array) -> tuple[Region, bool]:
         return whole, True
     lit = (level > black + BLACK_NOISE).astype(np.uint8)
     solid = cv2.morphologyEx(lit, cv2.MORPH_OPEN, _TEXT_ERASER)
-    solid = cv2.dilate(solid, _RIM) & lit  # gives a round picture its rim back
+    solid = cv2.bitwise_and(cv2.dilate(solid, _RIM), lit)  # gives a round picture its rim back
     contours = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     if not contours:
         return replace(whole, outline=np.zeros((1, 2), np.int32)), False
     hull = cv2.convexHull(max(contours, key=cv2.contourArea))
     x, y, w, h = cv2.boundingRect(hull)
-    shape = cv2.fillConvexPoly(np.zeros((h, w), np.uint8), hull - (x, y), (1,))
+    shape: Array = cv2.fillConvexPoly(np.zeros((h, w), np.uint8), hull - (x, y), (1,))
     uneven = cv2.countNonZero(shape ^ shape[::-1, ::-1]) / cv2.countNonZero(shape)
     scale = np.array([width / level.shape[1], height / level.shape[0]])
     if uneven > 0.1 or min(w, h) < SMALLEST_SHARE * min(level.shape):

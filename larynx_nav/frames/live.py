@@ -35,7 +35,7 @@ def _open_device(settings: CameraSettings) -> cv2.VideoCapture:
     if not capture.isOpened():
         cause = "is busy or not ours to open" if Path(path).exists() else "does not exist"
         raise LarynxNavError(
-            f"The camera {path} {cause}; set source to a camera that is free (found: {cameras_found()})."
+            f"The camera {path} {cause}; set source to a free one (found: {cameras_found()})."
         )
     wanted = {
         "pixel_format": (

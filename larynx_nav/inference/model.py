@@ -39,7 +39,7 @@ class Backend(Protocol):
     description: str
 
     def run(self, picture: Array) -> dict[str, Array]:
-        """BGR bytes shaped (1, side, side, 3) in; the model's named outputs, the caller's to keep."""
+        """BGR bytes shaped (1, side, side, 3) in; named outputs, the caller's to keep."""
 
 
 class UnavailableError(LarynxNavError):

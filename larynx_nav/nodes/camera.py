@@ -92,7 +92,7 @@ class CameraNode(LarynxNode[CameraSettings]):
         self._frame_s = time.monotonic()
 
     def _watch_topic(self) -> None:
-        """Subscribes as the driver publishes: best effort would lose a reliable driver's large frames."""
+        """Subscribes as the driver publishes, since best effort alone may lose large frames."""
         publishers = self.get_publishers_info_by_topic(self._topic)
         if publishers:
             compressed = publishers[0].topic_type.endswith("CompressedImage")
@@ -120,7 +120,8 @@ class CameraNode(LarynxNode[CameraSettings]):
         images = [
             name for name, kinds in self.get_topic_names_and_types() if kinds[0].endswith("Image")
         ]
-        return f"Nobody publishes {self._topic}; start the driver, or set topic (seen: {', '.join(images)})."
+        seen = ", ".join(images)
+        return f"Nobody publishes {self._topic}; start the driver, or set topic (seen: {seen})."
 
     def close(self) -> None:
         if self._source:

@@ -102,7 +102,7 @@ def draw(scene: Scene) -> Array:
     )
     decision, instruction = scene.decision, scene.decision.instruction
     if scene.stale or scene.target.frozen:
-        picture //= 3
+        picture = cv2.convertScaleAbs(picture, alpha=0.33)
         words = "NO LIVE PICTURE" if scene.stale else "PICTURE FROZEN"
         _text(picture, words, picture.shape[1] // 2, len(picture) // 2, 1.2, WHITE, 0.5)
         instruction = Instruction.STOP if decision.state is State.FAULT else Instruction.HOLD

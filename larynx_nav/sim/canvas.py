@@ -79,7 +79,7 @@ class Canvas:
 
     def photograph(self, smallest: float = 0.3, largest: float = 0.7) -> Array:
         """A random square from the middle of a tissue photograph."""
-        photo = self.tissue[self.rng.integers(len(self.tissue))]
+        photo = self.tissue[int(self.rng.integers(len(self.tissue)))]
         height, width = photo.shape[:2]
         side = max(1, int(min(height, width) * self.between(smallest, largest)))
         top, left = (int((n - side) * self.between(0.25, 0.75)) for n in (height, width))

@@ -34,8 +34,9 @@ class Operator:
         self.controls, self.feed_mm_s, self.roll_rad_s = Controls(), 0.0, 0.0
         if seen is None or (seen.state is State.FAULT and self._armed):
             return
-        if seen.state in (State.DISARMED, State.FAULT):
-            tapping = not self._armed and now_s % (6 * PRESS_S) > 5 * PRESS_S
+        if seen.instruction in (Instruction.ARM, Instruction.STOP):
+            wanted = not self._armed or seen.state is State.PASSAGE_SUSPECTED
+            tapping = wanted and now_s % (6 * PRESS_S) > 5 * PRESS_S
             self.controls = Controls(frozenset({"arm"} if tapping else ()))
             return
         self._armed = True

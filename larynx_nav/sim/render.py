@@ -70,7 +70,7 @@ class Renderer:
         length_mm = self._airway.length_mm
         u = (x_mm + range_mm * rays[0]) * unroll / length_mm
         v = (y_mm + range_mm * rays[1]) * unroll / length_mm + ORIGIN_V
-        pixel = max(-z_mm, 1) * 2.5 / rays.shape[2] / length_mm
+        pixel = max(-z_mm, 1) * 2.5 / len(u[0]) / length_mm
         drawn = self._drawn.half_width_at(v)
         half_width, across = drawn * (opening_mm / self._airway.opening_mm), np.abs(u)
         opening = opening_of(across, half_width, pixel)

@@ -88,15 +88,19 @@ class World:
             self._shaft = self._shaft @ rotation(0, 0, roll_rad_s * elapsed_s)
         self.tip = self._shaft @ orientation(self.mechanics.kinematics, self._tip_rad.tolist())
         self._pivot_mm = self._pivot_mm + self.tip[:, 2] * feed_mm_s * elapsed_s
-        if isinstance(self.scene, AirwayScene) and before_mm[2] < 0 <= self.position_mm[2]:
-            if self.scene.airway.clearance_mm(self.position_mm, self.time_s) < TIP_RADIUS_MM:
-                self.touching = True
-                self._pivot_mm[2] -= self.position_mm[2] + 0.01
+        if before_mm[2] < 0 <= self.position_mm[2] and self._meets_tissue():
+            self.touching = True
+            self._pivot_mm[2] -= self.position_mm[2] + 0.01
         self._past.append((self.time_s, self.position_mm, self.tip))
         while (
             len(self._past) > 2 and self._past[1][0] <= self.time_s - self.mechanics.truth.delay_s
         ):
             self._past.popleft()
+
+    def _meets_tissue(self) -> bool:
+        if not isinstance(self.scene, AirwayScene):
+            return False
+        return self.scene.airway.clearance_mm(self.position_mm, self.time_s) < TIP_RADIUS_MM
 
     def frame(self) -> Array:
         """What the camera delivers now: the scene of a delay ago."""

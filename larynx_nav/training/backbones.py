@@ -96,7 +96,7 @@ class MobileBackbone(Backbone):
         )
 
     def freeze_stem(self) -> None:
-        """The half-resolution layers are edge filters that need no change, and cost most to train."""
+        """The half-resolution layers are plain edge filters, and cost the most to train."""
         first = cast(nn.Sequential, self.stages[0])
         first[:-2].requires_grad_(False)
         for layer in list(first[-2].children())[:6]:

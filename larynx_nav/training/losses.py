@@ -1,4 +1,4 @@
-"""The paper's label assignment and losses, and one of ours against false locks."""
+"""The paper's label assignment and losses, and ours against false locks and false openings."""
 
 import torch
 from torch import Tensor
@@ -10,6 +10,7 @@ MAX_POSITIVES = 3
 IOU_WEIGHT, CENTRE_WEIGHT, CENTRE_RADIUS_STRIDES = 3.0, 3.0, 3.0
 BOX_WEIGHT, DICE_WEIGHT = 2.0, 2.0
 PIXEL_WEIGHT, PEAK_WEIGHT = 6.0, 0.7
+SHUT_WEIGHT = 1.5
 MIN_MASK_PX = 6
 
 
@@ -78,7 +79,12 @@ def losses(
     mask, area = mask_logits.sigmoid(), masks.sum((2, 3))
     dice = (2 * (mask * masks).sum((2, 3)) + 1) / (mask.sum((2, 3)) + area + 1)
     pixel = functional.binary_cross_entropy_with_logits(mask_logits, masks, reduction="none")
+    # Dice cannot see a mask on shut folds, and it is too few pixels for the pixel loss to mind.
+    gap = functional.softplus(prediction.mask_logits.flatten(2).topk(8).values.mean(-1) + 1)
     return {
+        "shut": SHUT_WEIGHT
+        * (gap * (present & known & (area < 1))).sum()
+        / known.sum().clamp(min=1),
         "class": focal.sum() / positive.sum().clamp(min=1),
         "peak": PEAK_WEIGHT * _mean_where(peak, known),
         "box": BOX_WEIGHT * _mean_where(1 - giou, positive),

@@ -1,5 +1,6 @@
 """GlottisNet: a backbone, the SRFPN, and 1x1 heads for class, box and mask."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ MASK_STRIDE = 2
 class Size:
     """One member of the network family."""
 
-    backbone: type[Backbone]
+    backbone: Callable[[], Backbone]
     input_px: int
     neck_widths: tuple[int, int, int]
     head_width: int

@@ -15,7 +15,7 @@ class Recipe:
     backbone_rate: float = 4e-4
     head_rate: float = 3e-3
     weight_decay: float = 0.03
-    synthetic_share: float = 0.57
+    synthetic_share: float = 0.55
     seed: int = 0
     init: str | None = None
 

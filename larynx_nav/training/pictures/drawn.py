@@ -66,8 +66,8 @@ def _sink(canvas: Canvas, drawing: Drawing, length: float) -> None:
 def larynx(canvas: Canvas) -> Picture:
     pick = canvas.between
     u, v, length = canvas.place(0.16, 1.15) if canvas.chance(0.77) else canvas.place(0.06, 0.2)
-    narrow = canvas.chance(0.15) and length > 0.12
-    outline = Outline.random(canvas, max(pick(-0.04, 0.08), 0) if narrow else pick(0.1, 0.45))
+    narrow = canvas.chance(0.18) and length > 0.12
+    outline = Outline.random(canvas, max(pick(-0.06, 0.08), 0) if narrow else pick(0.1, 0.45))
     drawing = draw_larynx(canvas, u, v, length, outline)
     if length > 0.2 and not narrow and canvas.chance(0.5):
         _sink(canvas, drawing, length)
@@ -190,6 +190,6 @@ def simulated(canvas: Canvas) -> Picture:
         position_mm,
         turned_towards(*aim_rad) @ rotation(0, 0, pick(0, math.tau)),
         camera_rays(canvas.size_px, canvas.size_px, math.radians(pick(80, 120))),
-        airway.opening_mm * min(max(pick(-0.5, 3), 0), pick(1, 1.2)),
+        airway.opening_mm * min(max(pick(-0.9, 3), 0), pick(1, 1.2)),
     )
     return Picture.of_glottis(*view)

@@ -26,6 +26,7 @@ SYNTHETIC_SHARES = {
     "outside": 2,
 }
 EMPTY_SET_WEIGHT = 2.0  # Real lumens that are not the glottis are the scarcest lesson.
+SHUT_REPEATS = 2
 SLIVER_PX = 12
 GENTLE_SHARE = 0.3
 MAX_TISSUE_PHOTOS = 400
@@ -163,5 +164,6 @@ def _at_most(pixels: Array, side_px: int) -> Array:
 def _by_group(frames: Sequence[LabelledFrame]) -> list[list[LabelledFrame]]:
     groups: dict[str | None, list[LabelledFrame]] = {}
     for frame in frames:
-        groups.setdefault(frame.group, []).append(frame)
+        shut = not (frame.shapes or frame.is_empty)
+        groups.setdefault(frame.group, []).extend([frame] * (SHUT_REPEATS if shut else 1))
     return list(groups.values())
