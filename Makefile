@@ -9,8 +9,9 @@ ifdef ROS_DISTRO
 VENV_OPTIONS := --system-site-packages
 SYSTEM_NUMPY := numpy==$(shell $(PYTHON) -c "import numpy; print(numpy.__version__)")
 ONNX_RUNTIME := $(shell $(PYTHON) -c "import onnxruntime" 2>/dev/null || echo onnxruntime)
-TENSORRT := $(shell $(PYTHON) -c "import tensorrt" 2>/dev/null && echo onnx \
-	"'cuda-bindings==$$(readlink -f /usr/local/cuda | grep -o '[0-9][0-9]' | head -1).*'" | sed "s/==\.\*//")
+CUDA_MAJOR := $(shell readlink -f /usr/local/cuda | grep -o '[0-9][0-9]' | head -1)
+CUDA_BINDINGS := 'cuda-bindings$(if $(CUDA_MAJOR),==$(CUDA_MAJOR).*)'
+TENSORRT := $(shell $(PYTHON) -c "import tensorrt" 2>/dev/null && echo "onnx $(CUDA_BINDINGS)")
 RUN := -e . $(SYSTEM_NUMPY) $(ONNX_RUNTIME) $(TENSORRT) pycocotools rosbags
 TEST := -e '.[test]' $(SYSTEM_NUMPY)
 else

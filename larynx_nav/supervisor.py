@@ -34,7 +34,7 @@ def ros_arguments(process: Process, namespace: str) -> list[str]:
 
 
 class Supervisor:
-    """A context in which the graph runs. Ctrl-C reaches only us, so nodes stop in order."""
+    """A context in which the graph runs."""
 
     def __init__(self, graph: Graph) -> None:
         require_ros()
@@ -52,7 +52,6 @@ class Supervisor:
             env={**os.environ, **self.graph.environment, PARENT_VARIABLE: str(os.getpid())},
             stdin=subprocess.DEVNULL,
             stdout=2,  # Our standard output is for results.
-            start_new_session=True,
         )
 
     def __enter__(self) -> "Supervisor":

@@ -89,6 +89,15 @@ def test_advance_needs_alignment_on_an_open_glottis_and_expires():
         assert bench.run(0.22).instruction is Instruction.HOLD
 
 
+def test_closing_folds_end_advance_before_they_are_shut():
+    bench = BenchTop().engage(AHEAD)
+    bench.target = replace(AHEAD, opening_rad=AHEAD.opening_rad / 2)
+    assert bench.run(STEP_S).reason == "the folds are not open"
+    bench.target = AHEAD
+    assert bench.run(0.1).instruction is Instruction.HOLD
+    assert bench.run(0.2).instruction is Instruction.ADVANCE
+
+
 def test_a_large_target_that_vanishes_stops_steering_until_the_operator_acts():
     bench = BenchTop().engage(target_at(0, size_rad=1.2))
     with pytest.raises(LarynxNavError, match="nothing to confirm"):

@@ -44,7 +44,10 @@ def test_bagls_s_own_layout(tmp_path):
     cv2.imwrite(str(tmp_path / "0.png"), picture)
     cv2.imwrite(str(tmp_path / "0_seg.png"), mask * 255)
     (tmp_path / "0.meta").write_text('{"Video Id": 37}')
-    (frame,) = load(tmp_path, "train").frames
+    cv2.imwrite(str(tmp_path / "1.png"), picture)
+    cv2.imwrite(str(tmp_path / "1_seg.png"), mask * 0)
+    frame, shut = load(tmp_path, "train").frames
+    assert (shut.shut_somewhere, shut.is_empty) == (True, False)
     assert frame.group == "video37"
     assert np.array_equal(frame.mask(), mask)
 

@@ -13,6 +13,7 @@ from larynx_nav import GlottisDetector
 from larynx_nav.errors import LarynxNavError
 from larynx_nav.geometry import turned_towards
 from larynx_nav.glottis.opening import find_opening
+from larynx_nav.glottis.stream import GlottisStream
 from larynx_nav.glottis.tracker import Tracker
 from larynx_nav.inference import onnx_runtime
 from larynx_nav.shipped import GLOTTIS_MODEL
@@ -84,6 +85,12 @@ def test_a_target_is_confirmed_over_frames_and_again_after_a_jump():
     frames = [at(0), none, at(0), at(0.02), at(0.04), none, at(0.05), at(0.5), at(0.5), at(0.5)]
     frames += [none, none, none, at(0.5)]
     assert [n for n, target in enumerate(frames) if tracker.confirms(target)] == [4, 6, 9]
+
+
+def test_a_jump_in_time_needs_confirming_again(detector):
+    stream, view = GlottisStream(detector, 3), detector.view(larynx()[0])
+    stamps_s = [5.0, 5.03, 5.06, 0.0, 0.03, 0.06, 9.0]
+    assert [n for n, stamp_s in enumerate(stamps_s) if stream(view, stamp_s, 0).found] == [2, 5]
 
 
 def edited_model(path, edit):

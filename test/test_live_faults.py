@@ -14,7 +14,6 @@ from std_srvs.srv import Trigger
 from larynx_nav.control.controls import Controls
 from larynx_nav.control.status import Instruction, Mode, State
 from larynx_nav.frames.encodings import to_bgr
-from larynx_nav.hardware import registers as table
 from larynx_nav.nodes import messages, topics
 from larynx_nav.nodes.harness import harness
 from larynx_nav.target import Sight, Target
@@ -178,7 +177,7 @@ def test_a_servo_overloaded(rig):
     assert_stops(rig, "overload")
     assert "overload" in call(rig, "actuator/arm").message
     servo.reboot()
-    assert not servo[table.HARDWARE_ERROR]
+    assert call(rig, "actuator/arm").success
 
 
 @pytest.mark.parametrize("jump_s", [-3600, 3600])

@@ -164,6 +164,15 @@ def test_bad_input_ends_with_one_sentence(arguments, cause):
     assert cause in complaint
 
 
+def test_a_silent_image_topic_is_named(namespace):
+    command = [*COMMAND, "up", "source:=topic", "topic:=usb/image", f"namespace:={namespace}"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as up:
+        complaint = next(line for line in up.stderr if "[ERROR]" in line)
+        up.terminate()
+        up.stderr.read()
+    assert f"Nobody publishes /{namespace}/usb/image" in complaint
+
+
 def test_the_example_driver_steers_in_place_of_ours(tmp_path):
     save_robot(replace(load_robot(SIM_ROBOT), actuator="external"), tmp_path / "robot.yaml")
     with harness({"robot": str(tmp_path / "robot.yaml")}) as rig:

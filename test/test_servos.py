@@ -1,3 +1,4 @@
+import time
 from contextlib import closing
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ from dynamixel_sdk import COMM_SUCCESS, GroupSyncRead, GroupSyncWrite, PacketHan
 from larynx_nav.errors import LarynxNavError, NoAnswerError
 from larynx_nav.hardware import registers as table
 from larynx_nav.hardware.bus import Bus, open_port
-from larynx_nav.hardware.dynamixel import DynamixelDrive
+from larynx_nav.hardware.dynamixel import DynamixelDrive, check_round_trip
 from larynx_nav.hardware.protocol import Code, Packet, encode
 from larynx_nav.sim.mechanics import Mechanics
 from larynx_nav.sim.servos import ServoChain
@@ -121,6 +122,13 @@ def test_a_slow_speed_does_not_round_to_unlimited(chain):
     joints = tuple(replace(joint, max_rate_rad_s=0.001) for joint in ROBOT.joints)
     DynamixelDrive(replace(ROBOT, joints=joints), Bus(chain)).enable()
     assert chain.servos[0][table.PROFILE_VELOCITY] == 1
+
+
+def test_a_slow_adapter_is_refused_with_the_fix(chain, drive):
+    answer = chain.answer
+    chain.answer = lambda data: time.sleep(0.016) or answer(data)  # FTDI's default latency
+    with pytest.raises(LarynxNavError, match="latency_timer"):
+        check_round_trip(drive)
 
 
 def test_a_port_opens_only_once(chain):

@@ -53,12 +53,18 @@ class Gate:
 
     def arm(self, now_s: float) -> None:
         try:
-            self.positions, self._read_s = self._drive.read(), now_s
-        except LarynxNavError:
-            self._drive.disable()  # Clears what a rebooted servo or a tripped watchdog left behind.
-            self.positions, self._read_s = self._drive.read(), now_s
-        check_range(self._joints, self.positions)
-        self._drive.enable()
+            try:
+                self.positions = self._drive.read()
+            except LarynxNavError:
+                self._drive.disable()  # Clears what a reboot or a tripped watchdog left behind.
+                self.positions = self._drive.read()
+            check_range(self._joints, self.positions)
+            self._drive.enable()
+        except LarynxNavError as error:
+            self._stop()
+            self._mode, self._reason = Mode.FAULT, str(error)
+            raise
+        self._read_s = now_s
         self._goals, self._command, self._commanded_s = self.positions, (), now_s
         self._moving = self._stop_owed = self._release_owed = False
         self._panel.pedal_since_s = None
@@ -89,16 +95,13 @@ class Gate:
 
     def on_controls(self, controls: Controls, now_s: float) -> None:
         pressed = self._panel.update(controls, now_s)
-        try:
+        with suppress(LarynxNavError):  # These latch their own failures as faults.
             if "release" in controls.down:
                 self.release()
             elif "arm" in pressed:
                 self.arm(now_s)
             elif "straighten" in pressed and self._mode.is_armed:
                 self.straighten()
-        except LarynxNavError as error:
-            self.fault(str(error))
-            self._mode, self._reason = Mode.FAULT, str(error)
         self._step(now_s)
 
     def on_command(self, positions: Positions, now_s: float) -> None:

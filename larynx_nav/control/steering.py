@@ -12,7 +12,13 @@ from dataclasses import replace
 import numpy as np
 
 from larynx_nav.arrays import Array
-from larynx_nav.control.kinematics import Linkage, angles_towards, mount, orientation
+from larynx_nav.control.kinematics import (
+    Linkage,
+    angles_towards,
+    mount,
+    orientation,
+    roll_needed_rad,
+)
 from larynx_nav.control.motion_check import MotionCheck
 from larynx_nav.control.status import Positions
 from larynx_nav.geometry import Ray, angle_between_rad
@@ -21,6 +27,8 @@ from larynx_nav.robot import Robot
 SMOOTHING_S = 0.05
 SLACK_TRUST = 0.9  # Too little compensation is only slower; too much makes the tip hunt.
 REVERSAL_RAD = math.radians(0.5)
+REACTION_S = 0.2  # of a person, to the overlay
+ROLL_SMOOTHING_S = 0.1
 HISTORY_S = 1.0
 
 
@@ -47,6 +55,10 @@ class Law:
         """The error now, which no frame shows yet."""
         return math.inf
 
+    def roll_hint_rad(self) -> float:
+        """How far a hand should roll a one-plane scope."""
+        return 0.0 if self.goal is None else roll_needed_rad(self.goal)
+
 
 class Steering(Law):
     def __init__(self, robot: Robot) -> None:
@@ -72,7 +84,7 @@ class Steering(Law):
         self._linkages: list[Linkage] = []
         self._history: deque[tuple[float, list[float]]] = deque()
         self._check = MotionCheck(hand_rolled=robot.kinematics == "bend")
-        self._seen_s = 0.0
+        self._seen_s = self._rolling_rad_s = 0.0
 
     def measure(self, positions: Positions, now_s: float) -> None:
         if not self._linkages:
@@ -98,13 +110,15 @@ class Steering(Law):
         tip, ray = self._tip_at(seen_s - self._delay_s), self._mount @ aim
         self.mismatch = self._check.disagrees(tip, ray, seen_s)
         direction = tip @ ray
-        if self.goal is not None:
-            kept = math.exp(-max(seen_s - self._seen_s, 0) / SMOOTHING_S)
-            direction += kept * (self.goal - direction)
+        if self.goal is not None and (elapsed_s := seen_s - self._seen_s) > 0:
+            direction += math.exp(-elapsed_s / SMOOTHING_S) * (self.goal - direction)
+            turn_rad = roll_needed_rad(self.goal) - roll_needed_rad(direction)
+            change_rad_s = math.remainder(turn_rad, math.pi) / elapsed_s - self._rolling_rad_s
+            self._rolling_rad_s -= math.expm1(-elapsed_s / ROLL_SMOOTHING_S) * change_rad_s
         self.goal, self._seen_s = direction / np.linalg.norm(direction), seen_s
 
     def forget(self) -> None:
-        self.goal, self.mismatch = None, False
+        self.goal, self.mismatch, self._rolling_rad_s = None, False, 0.0
         self._check.clear()
 
     def _angles(self) -> list[tuple[float, float]]:
@@ -134,6 +148,12 @@ class Steering(Law):
         if self.goal is None:
             return math.inf
         return angle_between_rad(self.goal, self._tip_at(math.inf)[:, 2])
+
+    def roll_hint_rad(self) -> float:
+        """Less what the hand will have rolled by the time it reacts, or it would overshoot."""
+        needed_rad = super().roll_hint_rad()
+        coming_rad = self._rolling_rad_s * (self._delay_s + REACTION_S)
+        return needed_rad - min(max(coming_rad, min(needed_rad, 0)), max(needed_rad, 0))
 
 
 class Proportional(Steering):

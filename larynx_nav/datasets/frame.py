@@ -27,10 +27,13 @@ class LabelledFrame:
     shapes: dict[str, Any] = field(default_factory=dict)  # class name to run-length mask
     midline_px: tuple[Point, Point] | None = None  # anterior, posterior
     shut_box_px: tuple[int, ...] | None = None  # left, top, width, height
+    shut_somewhere: bool = (
+        False  # The folds are in view and shut, but the label does not say where.
+    )
 
     @property
     def is_empty(self) -> bool:
-        return not (self.shapes or self.midline_px or self.shut_box_px)
+        return not (self.shapes or self.midline_px or self.shut_box_px or self.shut_somewhere)
 
     def mask(self, name: str = GLOTTIS) -> Array:
         if name not in self.shapes:

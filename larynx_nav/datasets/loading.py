@@ -58,7 +58,9 @@ def _bagls_frames(folder: Path) -> Iterator[LabelledFrame]:
         video = _read_json(meta).get("Video Id") if meta.exists() else None
         group = None if video is None else f"video{video}"
         shapes = {GLOTTIS: rle.encode(mask)} if mask.any() else {}
-        yield LabelledFrame(path, mask.shape[1], mask.shape[0], group, shapes)
+        yield LabelledFrame(
+            path, mask.shape[1], mask.shape[0], group, shapes, shut_somewhere=not shapes
+        )
 
 
 def _read_json(path: Path) -> Any:

@@ -64,7 +64,7 @@ def evaluate(
         pixels, mask, extent = read_pixels(frame), frame.mask(), frame.extent()
         view = detector.view(pixels)
         detection = detector.look(view)
-        scores.append(score := score_frame(detection, mask, extent))
+        scores.append(score := score_frame(detection, mask, extent, frame.shut_somewhere))
         for tally, candidate in zip(by_class.values(), detector.candidates(view), strict=True):
             tally.add(frame, candidate)
         captions = (
@@ -78,7 +78,7 @@ def evaluate(
             cases = stress.cases(view.pixels, _in_view(view, mask), _in_view(view, extent), number)
             for name, changed, labels in cases:
                 layers = (labels > 127).astype(np.uint8).transpose(2, 0, 1).copy()
-                by_case[name].append(score_frame(detector(changed), *layers))
+                by_case[name].append(score_frame(detector(changed), *layers, frame.shut_somewhere))
     result = summarise(scores)
     result["classes"] = {name: s for name, tally in by_class.items() if (s := tally.summary())}
     if stressed:

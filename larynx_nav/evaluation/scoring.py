@@ -61,10 +61,12 @@ def _error_deg(detection: Detection, mask: Array) -> float | None:
     return math.degrees(angle_between_rad(detection.target.aim, view.optics.ray(x_px, y_px)))
 
 
-def score_frame(detection: Detection, mask: Array, extent: Array) -> FrameScore:
+def score_frame(
+    detection: Detection, mask: Array, extent: Array, shut_somewhere: bool = False
+) -> FrameScore:
     shared_px = int(np.count_nonzero(detection.mask[mask > 0]))
     total_px = int(np.count_nonzero(mask) + np.count_nonzero(detection.mask))
-    truth = "open" if mask.any() else "shut" if extent.any() else "absent"
+    truth = "open" if mask.any() else "shut" if extent.any() or shut_somewhere else "absent"
     if detection.box is None:
         outcome = REFUSED if truth == "absent" else MISSED
     elif truth == "absent":
@@ -72,7 +74,7 @@ def score_frame(detection: Detection, mask: Array, extent: Array) -> FrameScore:
     elif truth == "open" and detection.centroid:
         outcome = ON_TARGET if _touches(mask, detection.centroid) else WRONG_PLACE
     else:
-        outcome = BOXED if _in_box(extent, detection.box) else WRONG_PLACE
+        outcome = BOXED if shut_somewhere or _in_box(extent, detection.box) else WRONG_PLACE
     error_deg = _error_deg(detection, mask) if truth == "open" else None
     return FrameScore(truth, outcome, detection.score, shared_px, total_px, error_deg)
 

@@ -50,7 +50,7 @@ def find_picture(frame: Array) -> tuple[Region, bool]:
     hull = cv2.convexHull(max(contours, key=cv2.contourArea))
     x, y, w, h = cv2.boundingRect(hull)
     shape: Array = cv2.fillConvexPoly(np.zeros((h, w), np.uint8), hull - (x, y), (1,))
-    uneven = cv2.countNonZero(shape ^ shape[::-1, ::-1]) / cv2.countNonZero(shape)
+    uneven = np.count_nonzero(shape != shape[::-1, ::-1]) / cv2.countNonZero(shape)
     scale = np.array([width / level.shape[1], height / level.shape[0]])
     if uneven > 0.1 or min(w, h) < SMALLEST_SHARE * min(level.shape):
         # A lit patch of a dark picture. Its middle is not the optical axis, so it is not cut out.
@@ -69,6 +69,11 @@ def find_picture(frame: Array) -> tuple[Region, bool]:
     corners = (hull[:, 0] - (x + (w - 1) / 2, y + (h - 1) / 2)) * ((w + 2) / w, (h + 2) / h)
     outline = np.rint(corners * scale + (region.width / 2, region.height / 2)).astype(np.int32)
     return Region(region.left, region.top, region.width, region.height, outline), True
+
+
+def find_in_still(frame: Array) -> Region:
+    region, even = find_picture(frame)
+    return region if even else replace(region, outline=None)
 
 
 class PictureFinder:
@@ -90,4 +95,5 @@ class PictureFinder:
         region, even = find_picture(frame)
         if even and (self._region is None or region.area > 1.05 * self._region.area):
             self._region = region
+        # Until the picture has shown itself, all but the lit patch is blanked: it may be a name.
         return self._region or region

@@ -8,7 +8,7 @@ import numpy as np
 
 from larynx_nav.arrays import Array
 from larynx_nav.errors import LarynxNavError
-from larynx_nav.frames.finder import PictureFinder, Region, find_picture
+from larynx_nav.frames.finder import PictureFinder, Region, find_in_still
 from larynx_nav.frames.optics import Optics, load_camera_info
 from larynx_nav.frames.profile import ScopeProfile
 
@@ -34,7 +34,7 @@ class Scope:
 
     def __init__(self, profile: ScopeProfile | None = None, stream: bool = False) -> None:
         self._profile = profile = profile or ScopeProfile()
-        self._finder = PictureFinder() if stream else None
+        self._find = PictureFinder() if stream else find_in_still
         self._lens = load_camera_info(Path(profile.camera_info)) if profile.camera_info else None
         self._fixed = Region(*profile.crop[:4]) if profile.crop else None  # type: ignore[arg-type]
         self._stencil: tuple[Region, Array | None] | None = None
@@ -42,7 +42,7 @@ class Scope:
     def view(self, frame: Array, driver_optics: Optics | None = None) -> View:
         """`driver_optics` is the camera driver's calibration, used if the profile has none."""
         profile, (height, width) = self._profile, frame.shape[:2]
-        region = self._fixed or (self._finder(frame) if self._finder else find_picture(frame)[0])
+        region = self._fixed or self._find(frame)
         if region.left + region.width > width or region.top + region.height > height:
             raise LarynxNavError(
                 f"The scope profile's crop {list(profile.crop)} does not fit a {width}x{height} "

@@ -78,24 +78,22 @@ class Harness(SimulatorNode):
                 raise LarynxNavError(f"The graph is stuck at {self.decision} and {self.gate}.")
             self._spinner.spin_once(timeout_sec=0.002)
 
-    def arm(self) -> None:
-        """Once frames flow, taps the button until the controller has taken the arming in."""
+    def engage(self, stick: tuple[float, float] = (0.0, 0.0)) -> None:
+        """Once frames flow, arms afresh and holds the pedal, trying again as a person would."""
         answered = len(self.answered_s)
         self.run_until(lambda: len(self.answered_s) > answered + 5)
-        count, end_s = self.gate.arm_count, time.monotonic() + PATIENCE_S
-        while self.decision.state is not State.READY or self.decision.arm_count == count:
+
+        def attempt() -> bool:
+            count = self.gate.arm_count
             for buttons in ((), ("arm",), ()):
                 self.hold(*buttons)
                 self.run_for(0.1)
-            if time.monotonic() > end_s:
-                raise LarynxNavError(f"The graph does not arm: {self.decision.reason}.")
+            self.hold("pedal", stick=stick)
+            self.run_for(0.1)
+            taken_in = self.decision.arm_count != count and self.decision.state is not State.READY
+            return taken_in and self.gate.mode is Mode.ENGAGED
 
-    def engage(self, stick: tuple[float, float] = (0.0, 0.0)) -> None:
-        self.arm()
-        self.hold("pedal", stick=stick)
-        self.run_until(
-            lambda: self.gate.mode is Mode.ENGAGED and self.decision.state is not State.READY
-        )
+        self.run_until(attempt)
 
     @property
     def positions_rad(self) -> list[float]:

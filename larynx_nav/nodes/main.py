@@ -31,15 +31,16 @@ def run(name: str, ros_arguments: Sequence[str]) -> None:
     signals: list[int] = []
     for number in STOP_SIGNALS:
         signal.signal(number, lambda received, _: signals.append(received))
-    parent = int(os.environ.get(PARENT_VARIABLE, os.getppid()))
-    supervised = PARENT_VARIABLE in os.environ
+    parent = int(os.environ.get(PARENT_VARIABLE, 0))
+    if parent:
+        os.setpgrp()  # Ctrl-C then reaches only the supervisor, which stops the nodes in order.
     kind = getattr(importlib.import_module(f"larynx_nav.nodes.{name}"), f"{name.title()}Node")
     with ros_context(ros_arguments):
         node, executor = kind(), SingleThreadedExecutor()
         try:
             executor.add_node(node)
             gc.freeze()  # A full collection over everything imported would stall a frame.
-            while not (signals or node.finished or (supervised and os.getppid() != parent)):
+            while not (signals or node.finished or (parent and os.getppid() != parent)):
                 executor.spin_once(timeout_sec=0.1)
         finally:
             node.close()

@@ -164,6 +164,8 @@ def _at_most(pixels: Array, side_px: int) -> Array:
 def _by_group(frames: Sequence[LabelledFrame]) -> list[list[LabelledFrame]]:
     groups: dict[str | None, list[LabelledFrame]] = {}
     for frame in frames:
+        if frame.shut_somewhere:  # It has no box to learn, and must not be learnt as a refusal.
+            continue
         shut = not (frame.shapes or frame.is_empty)
         groups.setdefault(frame.group, []).extend([frame] * (SHUT_REPEATS if shut else 1))
     return list(groups.values())
