@@ -1,5 +1,8 @@
+import itertools
 import os
+import shutil
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -94,3 +97,19 @@ def test_a_foot_switch_counts_as_released_when_unplugged_or_unsure(tmp_path):
             assert after(evdev.EV_KEY, 48, 1) == 1
         assert not device.poll()
         assert not any(device.buttons)
+
+
+def test_a_one_button_switch_is_learnt_as_the_pedal(cli, tmp_path, monkeypatch):
+    os.mkfifo(path := tmp_path / "event0")
+    robot = Path(shutil.copy(SIM_ROBOT, tmp_path))
+    values = itertools.cycle((1, 0))
+    with path.open("r+b", buffering=0) as kernel:
+
+        def foot(readers, *_):
+            kernel.write(evdev.EVENT.pack(0, 0, evdev.EV_KEY, 48, next(values)))
+            return readers, [], []
+
+        monkeypatch.setattr(evdev.select, "select", foot)
+        assert cli("calibrate", "pedal", path, "--robot", robot)[0] == 0
+    buttons = load_robot(robot).buttons
+    assert (buttons.device, buttons.pedal, buttons.arm) == (str(path), 48, 766)

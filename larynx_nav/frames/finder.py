@@ -31,7 +31,7 @@ def find_picture(frame: Array) -> tuple[Region, bool]:
     """The picture, and whether it had the even outline that only a scope's field stop gives."""
     height, width = frame.shape[:2]
     whole = Region(0, 0, width, height)
-    cell = max(1, max(width, height) // GRID_CELLS)
+    cell = -(-max(width, height) // GRID_CELLS)
     if min(width, height) < 8 * cell:
         return whole, False
     grid = cv2.resize(frame, (width // cell, height // cell), interpolation=cv2.INTER_NEAREST)

@@ -14,7 +14,7 @@ from larynx_nav.files import replacing
 from larynx_nav.inference.model import METADATA_KEY, ModelInfo
 from larynx_nav.inference.onnx_runtime import OnnxRuntime
 from larynx_nav.inference.parity import disagreement
-from larynx_nav.training.network import GlottisNet
+from larynx_nav.training.network import GlottisNet, boxes_from
 
 OUTPUTS = ("scores", "boxes", "masks")
 OPSET = 18  # TensorRT 10.3 reads up to 20.
@@ -29,10 +29,11 @@ class Deployed(nn.Module):
         self.network = network
 
     def forward(self, picture: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        logits, boxes_px, mask_logits = self.network(picture)
-        best_logits, best = logits[0].max(-1)
-        boxes = boxes_px[0].index_select(0, best) / self.network.input_px
-        return best_logits.sigmoid(), boxes.clamp(0, 1), mask_logits[0]
+        network = self.network
+        logits, reach, mask_logits = (output.squeeze(0) for output in network.heads(picture))
+        best_logits, best = logits.max(-1)
+        boxes_px = boxes_from(reach.index_select(1, best).T, network.anchors.index_select(0, best))
+        return best_logits.sigmoid(), (boxes_px / network.input_px).clamp(0, 1), mask_logits
 
 
 def _simplify(graph: onnx.GraphProto) -> None:
@@ -46,6 +47,8 @@ def _simplify(graph: onnx.GraphProto) -> None:
         if node.op_type == "ReduceMean" and list(constants[node.input[1]].dims) == [2]:
             node.op_type = "GlobalAveragePool"
             del node.input[1:], node.attribute[:]
+    for name in constants.keys() - {name for node in graph.node for name in node.input}:
+        graph.initializer.remove(constants[name])
 
 
 def export(network: GlottisNet, path: Path, threshold: float) -> None:

@@ -76,6 +76,12 @@ def anchors(input_px: int) -> Tensor:
     return torch.cat(levels)
 
 
+def boxes_from(reach: Tensor, anchors: Tensor) -> Tensor:
+    """`reach` is each anchor's raw distance to the four edges."""
+    reach_px, centres = functional.softplus(reach) * anchors[:, 2:] * 2, anchors[:, :2]
+    return torch.cat([centres - reach_px[..., :2], centres + reach_px[..., 2:]], -1)
+
+
 class GlottisNet(nn.Module):
     anchors: Tensor
 
@@ -111,7 +117,8 @@ class GlottisNet(nn.Module):
         # The offset keeps a black frame's noise from being stretched into a picture.
         return pixels * (2.3 / (pixels.mean((1, 2, 3), keepdim=True) + 12)) - 2
 
-    def forward(self, pictures: Tensor) -> Prediction:
+    def heads(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Like `forward`, with the boxes still raw and shaped (batch, 4, anchor)."""
         detail, *features = self.backbone(self.normalise(pictures))
         levels = self.neck(features)
         mask = self.mask_mix(self.mask_detail(detail) + _doubled(self.mask_context(levels[0])))
@@ -119,10 +126,9 @@ class GlottisNet(nn.Module):
             torch.cat([head(f).flatten(2) for head, f in zip(heads, levels, strict=True)], 2)
             for heads in (self.class_heads, self.box_heads)
         )
-        reach_px = functional.softplus(reach.float()).transpose(1, 2) * self.anchors[:, 2:] * 2
-        centres = self.anchors[:, :2]
-        return Prediction(
-            logits.float(),
-            torch.cat([centres - reach_px[..., :2], centres + reach_px[..., 2:]], -1),
-            functional.pixel_shuffle(self.mask_head(mask).float(), 2),
-        )
+        mask_logits = functional.pixel_shuffle(self.mask_head(mask).float(), 2)
+        return logits.float(), reach.float(), mask_logits
+
+    def forward(self, pictures: Tensor) -> Prediction:
+        logits, reach, mask_logits = self.heads(pictures)
+        return Prediction(logits, boxes_from(reach.transpose(1, 2), self.anchors), mask_logits)

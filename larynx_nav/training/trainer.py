@@ -43,10 +43,11 @@ def _device() -> torch.device:
     return torch.device("cpu")
 
 
-def _has_bfloat16(device: torch.device) -> bool:
+def _has_bfloat16(device: torch.device, size: str) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.cpu._is_avx512_bf16_supported())
+    # oneDNN's bfloat16 gradient of a dilated convolution is corrupt on the paper's large maps.
+    return size == "default" and bool(torch.cpu._is_avx512_bf16_supported())
 
 
 class Run:
@@ -149,7 +150,7 @@ def train(sets: Sequence[DataSet], recipe: Recipe, folder: Path, workers: int) -
     smoothed: dict[str, float] = {}
     for batch in progress:
         pictures, *labels = (part.to(device) for part in batch)
-        with torch.autocast(device.type, torch.bfloat16, _has_bfloat16(device)):
+        with torch.autocast(device.type, torch.bfloat16, _has_bfloat16(device, recipe.size)):
             prediction = model(pictures)
         masks, boxes_px, known = labels
         parts = losses(prediction, masks, boxes_px, known, run.network.anchors)
