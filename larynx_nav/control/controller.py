@@ -55,7 +55,7 @@ class Controller:
         if target.sight is Sight.UNCONFIRMED or self._watch.lost_for_s() > FORGET_S:
             self._law.forget()
         elif target.aim and not target.frozen:
-            self._law.see(target.aim, seen_s)
+            self._law.see(target.aim, target.size_rad, seen_s)
 
     def on_positions(self, positions: Positions, now_s: float) -> None:
         if len(positions) != len(self._robot.joints) or not all(map(math.isfinite, positions)):

@@ -13,7 +13,7 @@ from larynx_nav.errors import LarynxNavError
 from larynx_nav.geometry import Ray, angle_between_rad, bearing_rad, turned_towards
 from larynx_nav.robot import HandEye, Robot, Tendon
 
-SWING_RAD = math.radians(9)  # of the picture, each way
+SWING_RAD = math.radians(13)  # of the picture, each way
 EDGE_RAD = math.radians(30)
 REACH_RAD = {"bend": 0.6, "side": 0.6, "roll": 0.9}  # of the servo, each way
 SPEED_RAD_S = {"bend": 0.6, "side": 0.6, "roll": 1.5}
@@ -51,7 +51,7 @@ class Sweep(Law):
         if self._started and not self.done:
             self._positions.append((now_s, *positions))
 
-    def see(self, aim: Ray, seen_s: float) -> None:
+    def see(self, aim: Ray, size_rad: float, seen_s: float) -> None:
         self._aim = aim
         if self._positions and not self.done:
             self._sightings.append((seen_s, *aim))
@@ -142,15 +142,15 @@ def fit(robot: Robot, positions: Array, sightings: Array) -> HandEye:
     low, high = [-7, 0, -2, -2, *[0.1, 0, 0, -1] * count], [7, 0.5, 2, 2, *[6, 0.7, 0.7, 1] * count]
     for mirrored in (False, True)[:count]:  # One joint alone cannot reveal a mirror.
         start = bearing_rad(mount(HandEye(roll_rad, mirrored, 0, ())) @ rays[0])
-        guess = [roll_rad, 0.1, *start, *[1, 0.1, 0.08, 0] * count]
+        guess = [roll_rad, 0.1, *start, *[1, 0.1, 0.05, 0.01] * count]
         result = least_squares(
             misfit,
             guess,
             bounds=(low, high),
             args=(mirrored,),
-            diff_step=1e-4,
-            ftol=1e-4,
-            max_nfev=25,
+            method="dogbox",
+            ftol=1e-5,
+            max_nfev=40,
         )
         fits.append((math.sqrt(2 * np.mean(result.fun**2)), unpacked(result.x, mirrored)))
     error_rad, best = min(fits, key=lambda pair: pair[0])

@@ -21,7 +21,7 @@ from larynx_nav.control.kinematics import (
 )
 from larynx_nav.control.motion_check import MotionCheck
 from larynx_nav.control.status import Positions
-from larynx_nav.geometry import Ray, angle_between_rad
+from larynx_nav.geometry import Ray, angle_between_rad, bearing_rad, turned_towards
 from larynx_nav.robot import Robot
 
 SMOOTHING_S = 0.05
@@ -29,6 +29,7 @@ SLACK_TRUST = 0.9  # Too little compensation is only slower; too much makes the 
 REVERSAL_RAD = math.radians(0.5)
 REACTION_S = 0.2  # of a person, to the overlay
 ROLL_SMOOTHING_S = 0.1
+FAR_SIZE = 0.2  # half the glottis's length over its range, as it is during calibration
 HISTORY_S = 1.0
 
 
@@ -41,7 +42,7 @@ class Law:
     def measure(self, positions: Positions, now_s: float) -> None:
         """Takes the servos' measured positions."""
 
-    def see(self, aim: Ray, seen_s: float) -> None:
+    def see(self, aim: Ray, size_rad: float, seen_s: float) -> None:
         """Takes a frame's target."""
 
     def forget(self) -> None:
@@ -104,12 +105,14 @@ class Steering(Law):
             later_s, later = earlier_s, earlier
         return orientation(self._robot.kinematics, later)
 
-    def see(self, aim: Ray, seen_s: float) -> None:
+    def see(self, aim: Ray, size_rad: float, seen_s: float) -> None:
         if not self._history:
             return
         tip, ray = self._tip_at(seen_s - self._delay_s), self._mount @ aim
         self.mismatch = self._check.disagrees(tip, ray, seen_s)
-        direction = tip @ ray
+        # Bending also carries the lens sideways, so close up a smaller bend makes the same move.
+        nearness = max(math.tan(min(size_rad, 2.4) / 2) - FAR_SIZE, 0)
+        direction = tip @ turned_towards(*(a / (1 + nearness) for a in bearing_rad(ray)))[:, 2]
         if self.goal is not None and (elapsed_s := seen_s - self._seen_s) > 0:
             direction += math.exp(-elapsed_s / SMOOTHING_S) * (self.goal - direction)
             turn_rad = roll_needed_rad(self.goal) - roll_needed_rad(direction)
@@ -165,7 +168,7 @@ class Proportional(Steering):
         self._tendons = [replace(t, backlash_rad=0.0, dead_zone_rad=0.0) for t in self._tendons]
         self._errors_rad: list[float] = []
 
-    def see(self, aim: Ray, seen_s: float) -> None:
+    def see(self, aim: Ray, size_rad: float, seen_s: float) -> None:
         if self._history:
             self.goal = self._tip_at(math.inf) @ self._mount @ aim
             self._errors_rad = [to - now for now, to in self._angles()]

@@ -15,6 +15,7 @@ CLOSE_AIM_WITHIN = 0.1
 START_SHARE = 0.75  # Advancing starts at a smaller error than it stops at, so it does not flicker.
 LARGE_RAD = math.radians(40)
 VANISHED_S = 0.08
+BREAKING_UP_S = 0.5  # The last frames before the folds leave the picture are unreliable.
 ADVANCING_S = 1.5  # A hand goes on feeding for a while after the word has gone.
 
 
@@ -22,10 +23,10 @@ class Watch:
     def __init__(self, settings: ControllerSettings) -> None:
         self._settings = settings
         self.target, self.seen_s = Target(), -math.inf
-        self._in_view, self._in_view_s = Target(), -math.inf
+        self._in_view_s = -math.inf
         self._box_only_since_s = math.inf
         self._advanced_s, self._advancing = -math.inf, False
-        self._widest, self._shut_s, self._was_open = 0.0, -math.inf, False
+        self._widest, self._shut_s, self._close_s = 0.0, -math.inf, -math.inf
         self.is_open = False
         self.live_s = -math.inf  # when the picture last showed the present
 
@@ -34,7 +35,9 @@ class Watch:
         self.target, self.seen_s = target, seen_s
         self.live_s = self.live_s if target.frozen else seen_s
         if target.aim:
-            self._in_view, self._in_view_s, self._was_open = target, seen_s, self.is_open
+            self._in_view_s = seen_s
+        if self.is_open and target.size_rad > LARGE_RAD:
+            self._close_s = seen_s
         if target.sight is Sight.OPEN:
             self._box_only_since_s = math.inf
         elif target.sight is Sight.SHUT:
@@ -69,8 +72,7 @@ class Watch:
     def passage_suspected(self) -> bool:
         return (
             self.lost_for_s() > VANISHED_S
-            and self._was_open
-            and self._in_view.size_rad > LARGE_RAD
+            and self._in_view_s - self._close_s < BREAKING_UP_S
             and self._in_view_s - self._advanced_s < ADVANCING_S
             and self.lost_for_s() < ADVANCING_S
         )

@@ -21,7 +21,7 @@ from larynx_nav.sim.scenes import AirwayScene, Scene
 from larynx_nav.sim.world import Start, World
 
 FRAME_PX = (192, 192)  # what the default model shrinks any frame to
-BENCH_START = Start(70.0, math.radians(14), 0.8)
+BENCH_START = Start(80.0, math.radians(14), 0.8)
 BENCH_AIRWAY = Airway(look_seed=1, opening_mm=13.0, breath_depth=0.0)
 CALIBRATION_LIMIT_S = 40.0
 

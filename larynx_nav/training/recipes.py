@@ -10,9 +10,10 @@ PAPER_EPOCHS = 500
 class Recipe:
     size: str = "default"
     classes: tuple[str, ...] = ("glottis",)
-    steps: int = 12_000
+    # Longer runs, or a faster backbone, fit the drawings better and real open airways worse.
+    steps: int = 6_000
     batch_size: int = 16
-    backbone_rate: float = 4e-4
+    backbone_rate: float = 2.5e-4
     head_rate: float = 3e-3
     weight_decay: float = 0.03
     synthetic_share: float = 0.55

@@ -121,6 +121,8 @@ class Mix:
         group = groups[canvas.rng.choice(len(groups), p=weights / weights.sum())]
         frame = group[canvas.rng.integers(len(group))]
         picture = photographed.posed(canvas, frame, read_pixels(frame), self._classes)
+        if frame.is_empty and canvas.chance(0.25):
+            picture.pixels = canvas.recoloured(picture.pixels)
         if frame.is_empty and canvas.chance(0.3):
             roughen(canvas, picture)
         known = np.isin(self._classes, self._sets[number].classes)

@@ -65,7 +65,7 @@ def posed(canvas: Canvas, frame: LabelledFrame, pixels: Array, classes: tuple[st
             inside = np.clip(2 * blur(moved(np.ones((height, width), np.uint8), 1), 4) - 1, 0, 1)
             inside = np.maximum(inside, blur(picture.extents.max(0), 2))
             picture.pixels = paint(_backdrop(canvas, colour), picture.pixels, inside)
-    if len(classes) == 1 and picture.masks.mean() > 0.012 and canvas.chance(0.55):
+    if len(classes) == 1 and picture.masks.mean() > 0.012 and canvas.chance(0.4):
         _relight_lumen(canvas, picture, moved(frame.mask("tube"), 1))
     return picture
 
