@@ -50,7 +50,7 @@ def test_shut_folds_give_a_box_and_no_mask(detector):
     [
         (np.zeros((400, 400, 3), np.uint8), "dark"),
         (np.full((400, 400, 3), (40, 50, 220), np.uint8), "blurred"),
-        (np.full((1, 1, 3), 255, np.uint8), "blurred"),
+        (np.full((1, 2, 3), 255, np.uint8), "blurred"),
         (cv2.GaussianBlur(larynx()[0], (0, 0), 30), "blurred"),
         (larynx(range_mm=-10)[0], "no glottis"),
         (on_monitor(np.zeros((9, 9, 3), np.uint8)), "dark"),

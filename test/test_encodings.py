@@ -87,7 +87,7 @@ def test_compressed_frames():
         ({"width": 6}, "step of 12"),
         ({"height": 5}, "48 bytes"),
         ({"encoding": "32FC1"}, "encoded as '32FC1'"),
-        ({"width": 0}, "between 1 pixel"),
+        ({"width": 0}, "between 2 pixels"),
         ({"width": 10**5, "height": 10**5}, "megapixels"),
     ],
 )

@@ -77,8 +77,9 @@ def evaluate(
         if stressed:
             cases = stress.cases(view.pixels, _in_view(view, mask), _in_view(view, extent), number)
             for name, changed, labels in cases:
-                layers = (labels > 127).astype(np.uint8).transpose(2, 0, 1).copy()
-                by_case[name].append(score_frame(detector(changed), *layers, frame.shut_somewhere))
+                new_mask, new_extent = (labels > 127).astype(np.uint8).transpose(2, 0, 1).copy()
+                score = score_frame(detector(changed), new_mask, new_extent, frame.shut_somewhere)
+                by_case[name].append(score)
     result = summarise(scores)
     result["classes"] = {name: s for name, tally in by_class.items() if (s := tally.summary())}
     if stressed:

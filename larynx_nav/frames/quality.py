@@ -6,7 +6,7 @@ import cv2
 
 from larynx_nav.arrays import Array
 
-DARK_LEVEL = 14  # of 255, in the brightest channel
+DARK_LEVEL = 19  # of 255, in the brightest channel; limited-range black is 16
 LIT_SHARE = 0.02
 LEAST_DETAIL = 0.03
 FROZEN_S = 0.15

@@ -29,7 +29,6 @@ def read_image(file: Path | IO[bytes], name: str = "") -> Array:
     try:
         with Image.open(file, formats=FORMATS) as opened:
             check_size(*opened.size, name)
-            opened.load()
             image = (ImageOps.exif_transpose(opened) if opened.getexif() else None) or opened
             if image.mode.startswith("I"):
                 return _from_deep_grey(np.asarray(image))
