@@ -27,13 +27,13 @@ buttons:
   stick_left_axis: 0
   stick_up_axis: 1
 hand_eye:
-  camera_roll_rad: 0.3904066642232562
+  camera_roll_rad: 0.39935930574275064
   mirrored: false
-  delay_s: 0.07927450755722404
+  delay_s: 0.07784026942958372
   tendons:
-  - gain: 1.209742563561952
-    backlash_rad: 0.09422854817915888
-    dead_zone_rad: 0.05591239590015535
-  - gain: 0.9726787524159555
-    backlash_rad: 0.07065963920581274
+  - gain: 1.2013554941076123
+    backlash_rad: 0.09741189186182604
+    dead_zone_rad: 0.06246377187521147
+  - gain: 0.972004781209815
+    backlash_rad: 0.06864401356317128
     dead_zone_rad: 0.0

@@ -9,7 +9,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("weights", type=Path, help="the glottis.safetensors that 'train' wrote")
     parser.add_argument("--out", type=Path, help="a new file (default: beside the weights)")
     parser.add_argument(
-        "--threshold", type=within(float, 0.05, 0.99), default=0.5, help="the least score to accept"
+        "--threshold",
+        type=within(float, 0.05, 0.99),
+        default=0.65,
+        help="the least score to accept",
     )
 
 

@@ -18,6 +18,8 @@ from larynx_nav.inference.backends import open_model
 from larynx_nav.shipped import GLOTTIS_MODEL
 from larynx_nav.target import Sight, Target
 
+KEEP_SCORE = 0.5
+
 
 class GlottisDetector:
     """Call it with a BGR `uint8` array. Each picture is judged alone; use one per thread."""
@@ -61,7 +63,8 @@ class GlottisDetector:
             for score, box, logits in zip(scores, boxes, outputs["masks"], strict=True)
         ]
 
-    def look(self, view: View) -> Detection:
+    def look(self, view: View, following: bool = False) -> Detection:
+        """Keeping a target that has been confirmed takes less certainty than finding one."""
         small = shrink(view.pixels, (self.info.input_px,) * 2)
         best = self._candidates(view, small)[self._class]
         if not math.isfinite(best.score + sum(best.box) + float(best.logits.sum())):
@@ -70,7 +73,7 @@ class GlottisDetector:
             return Detection(Target(Sight.DARK, best.score), best)
         if is_blurred(small):
             return Detection(Target(Sight.BLURRED, best.score), best)
-        if best.score < self.info.threshold:
+        if best.score < min(self.info.threshold, KEEP_SCORE if following else 1):
             return Detection(Target(Sight.NOTHING, best.score), best)
 
         width, height = view.optics.size_px

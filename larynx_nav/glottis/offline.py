@@ -85,7 +85,7 @@ def detect_all(
         recording, number, frame, view = item
         if number == 0:
             tracker.reset()
-        detection = detector.look(view)
+        detection = detector.look(view, tracker.following)
         yield Result(
             recording, number, frame.time_s, detection if recording.is_still else tracker(detection)
         )

@@ -21,7 +21,7 @@ class GlottisStream:
         if not 0 <= stamp_s - self._stamp_s < GAP_S:
             self._tracker.reset()
         self._stamp_s = stamp_s
-        detection = self._tracker(self._detector.look(view))
+        detection = self._tracker(self._detector.look(view, self._tracker.following))
         if self._freeze.is_frozen(view.pixels, now_s):
             return replace(detection, target=replace(detection.target, frozen=True))
         return detection

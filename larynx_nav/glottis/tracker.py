@@ -21,10 +21,14 @@ class Tracker:
         self._last = Target()
         self._sightings = self._misses = 0
 
+    @property
+    def following(self) -> bool:
+        return self._sightings >= self._confirm_frames
+
     def confirms(self, target: Target) -> bool:
         if target.box is None:
             self._misses += 1
-            if self._misses > FORGIVEN_MISSES or self._sightings < self._confirm_frames:
+            if self._misses > FORGIVEN_MISSES or not self.following:
                 self.reset()
             return False
         if self._last.box:
@@ -33,7 +37,7 @@ class Tracker:
                 self.reset()
         self._last, self._misses = target, 0
         self._sightings += 1
-        return self._sightings >= self._confirm_frames
+        return self.following
 
     def __call__(self, detection: Detection) -> Detection:
         confirmed = self.confirms(detection.target)
