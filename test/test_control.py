@@ -89,6 +89,13 @@ def test_advance_needs_alignment_on_an_open_glottis_and_expires():
         assert bench.run(0.22).instruction is Instruction.HOLD
 
 
+def test_close_up_an_error_that_forbids_advancing_is_always_corrected():
+    close = target_at(0, size_rad=2.0)
+    bench = BenchTop().engage(target_at(0.09 * close.opening_rad, size_rad=2.0))
+    assert bench.run(0.2).reason == "aiming"
+    assert bench.positions[1] > 0.02
+
+
 def test_closing_folds_end_advance_before_they_are_shut():
     bench = BenchTop().engage(AHEAD)
     bench.target = replace(AHEAD, opening_rad=AHEAD.opening_rad / 2)

@@ -10,6 +10,7 @@ import pytest
 from samples import centroid_of, larynx, on_monitor
 
 from larynx_nav import GlottisDetector
+from larynx_nav.control.watch import LEAST_OPENNESS
 from larynx_nav.errors import LarynxNavError
 from larynx_nav.geometry import turned_towards
 from larynx_nav.glottis.opening import find_opening
@@ -38,8 +39,18 @@ def test_heading_is_right_and_up(detector):
     assert detector(larynx(turn=(0.0, 0.35), range_mm=60)[0]).heading_deg[1] > 18
 
 
-def test_shut_folds_give_a_box_and_no_mask(detector):
-    result = detector(larynx(opening_mm=0)[0])
+@pytest.mark.parametrize("range_mm", [15, 30, 45, 60])
+def test_shut_folds_never_look_open_enough_to_advance_on(detector, range_mm):
+    target = detector(larynx(range_mm=range_mm, opening_mm=0)[0]).target
+    assert target.opening_rad <= LEAST_OPENNESS * target.size_rad
+
+
+KNOWN_MISS = pytest.mark.xfail(reason="the shipped model often misses shut folds", strict=True)
+
+
+@pytest.mark.parametrize("range_mm", [60, pytest.param(30, marks=KNOWN_MISS)])
+def test_shut_folds_give_a_box_and_no_mask(detector, range_mm):
+    result = detector(larynx((0, 0), range_mm, opening_mm=0)[0])
     assert result.found
     assert result.centroid is None
     assert not result.mask.any()

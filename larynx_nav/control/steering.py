@@ -85,7 +85,7 @@ class Steering(Law):
         self._linkages: list[Linkage] = []
         self._history: deque[tuple[float, list[float]]] = deque()
         self._check = MotionCheck(hand_rolled=robot.kinematics == "bend")
-        self._seen_s = self._rolling_rad_s = 0.0
+        self._seen_s = self._rolling_rad_s = self._nearness = 0.0
 
     def measure(self, positions: Positions, now_s: float) -> None:
         if not self._linkages:
@@ -111,8 +111,10 @@ class Steering(Law):
         tip, ray = self._tip_at(seen_s - self._delay_s), self._mount @ aim
         self.mismatch = self._check.disagrees(tip, ray, seen_s)
         # Bending also carries the lens sideways, so close up a smaller bend makes the same move.
-        nearness = max(math.tan(min(size_rad, 2.4) / 2) - FAR_SIZE, 0)
-        direction = tip @ turned_towards(*(a / (1 + nearness) for a in bearing_rad(ray)))[:, 2]
+        self._nearness = max(math.tan(min(size_rad, 2.4) / 2) - FAR_SIZE, 0)
+        direction = (
+            tip @ turned_towards(*(a / (1 + self._nearness) for a in bearing_rad(ray)))[:, 2]
+        )
         if self.goal is not None and (elapsed_s := seen_s - self._seen_s) > 0:
             direction += math.exp(-elapsed_s / SMOOTHING_S) * (self.goal - direction)
             turn_rad = roll_needed_rad(self.goal) - roll_needed_rad(direction)
@@ -135,6 +137,7 @@ class Steering(Law):
         if self.goal is None:
             return command
         goals = []
+        slack_rad /= 1 + self._nearness  # or an error too large to advance on would be left alone
         angles = self._angles()
         for name, link, (now, to), held in zip(
             self._robot.names, self._linkages, angles, command, strict=True
