@@ -3,6 +3,7 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import cv2
@@ -59,7 +60,7 @@ def evaluate(
     by_class = {name: ClassScores(name, info.threshold) for name in info.classes}
     scores: list[FrameScore] = []
     by_case: dict[str, list[FrameScore]] = defaultdict(list)
-    worst: list[tuple[float, int, Array]] = []
+    worst: list[tuple[float, int, partial[Array]]] = []
     for number, frame in enumerate(tqdm(data.frames, str(data.path), disable=None, leave=False)):
         pixels, mask, extent = read_pixels(frame), frame.mask(), frame.extent()
         view = detector.view(pixels)
@@ -71,7 +72,8 @@ def evaluate(
             frame.path.name[-34:],
             f"{score.outcome}, score {score.score:.2f}, Dice {score.dice:.2f}",
         )
-        heapq.heappush(worst, (score.badness, number, _tile(pixels, mask, detection, captions)))
+        tile = partial(_tile, pixels, mask, detection, captions)
+        heapq.heappush(worst, (score.badness, number, tile))
         if len(worst) > SHEET_COLUMNS * SHEET_ROWS:
             heapq.heappop(worst)
         if stressed:
@@ -84,4 +86,4 @@ def evaluate(
     result["classes"] = {name: s for name, tally in by_class.items() if (s := tally.summary())}
     if stressed:
         result["stress"] = {name: summarise(case) for name, case in by_case.items()}
-    return result, _sheet([tile for *_, tile in sorted(worst, reverse=True)])
+    return result, _sheet([draw() for *_, draw in sorted(worst, reverse=True)])
