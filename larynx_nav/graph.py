@@ -24,6 +24,7 @@ from larynx_nav.shipped import CONFIG, SIM_ROBOT
 Parameters = dict[str, dict[str, Any]]  # by node
 # Only launch arguments may set these: they decide what is real and what is not.
 RESERVED = {"source", "robot", "simulated_port", "port", "banner", "calibrate"}
+OPTIONAL = {"aga", "vessels", "watch"}  # Steering goes on without these.
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,9 @@ class Arguments:
     rviz: bool = setting(False, "Open RViz on the operator's view.")
     record: str = setting("", "A folder to record a new bag into.")
     network: str = setting(
-        "local", "'local': this machine only. 'env': your DDS settings.", choices=("local", "env")
+        "local",
+        "'local': this machine only. 'watch': others may look. 'env': your DDS settings.",
+        choices=("local", "watch", "env"),
     )
     namespace: str = setting("", "A namespace for every node.")
     params: str = setting("", "A ROS parameter file for the nodes.")
@@ -111,9 +114,8 @@ def _robot(path: str, kind: Kind, calibrate: bool) -> Robot:
 def _rviz() -> Process:
     if not shutil.which("rviz2"):
         raise LarynxNavError("rviz2 is not installed; install it, or use 'larynx-nav view'.")
-    return Process(
-        "rviz", program=("rviz2", "-d", str(CONFIG / "intubation.rviz")), essential=False
-    )
+    layout = ("-d", str(CONFIG / "intubation.rviz"), "--ros-args", "-r", "/tf:=tf", "--")
+    return Process("rviz", program=("rviz2", *layout), essential=False)
 
 
 def read_arguments(values: Mapping[str, str]) -> Arguments:
@@ -136,8 +138,6 @@ def describe(
             f"The source {source} does not exist; give a device, video, folder, URL, bag, "
             "'sim' or 'topic'."
         )
-    if arguments.model and not Path(arguments.model).is_file():
-        raise LarynxNavError(f"The model {arguments.model} does not exist; check the path.")
     load_profile(arguments.scope)
     banner = {Kind.SIM: "SIMULATION", Kind.RECORDED: "REPLAY"}.get(kind, "")
     suffix = {Kind.SIM: "sim", Kind.RECORDED: "replay"}.get(kind, "")
@@ -150,10 +150,17 @@ def describe(
 
     nodes: Parameters = {"actuator": {"robot": robot_path}} if robot else {}
     nodes["controller"] = {"robot": robot_path, "calibrate": calibrate}
+    nodes["controller"] |= {"journal": True} if arguments.record else {}
     nodes["camera"] = {"source": "topic" if kind is Kind.SIM else source}
     nodes["camera"] |= {name: given[name] for name in ("scope", "topic") if name in given}
+    nodes["camera"] |= {"recorded": True} if arguments.record else {}
     nodes["glottis"] = {name: given[name] for name in ("model", "backend") if name in given}
     nodes["overlay"] = {"banner": banner, "robot": robot_path}
+    nodes["aga"] = {"backend": arguments.backend} if "backend" in given else {}
+    nodes["aga"] |= {"glottis_model": arguments.model} if "model" in given else {}
+    nodes["vessels"] = {}
+    if arguments.network == "watch":
+        nodes["watch"] = {}
     if robot and robot.buttons.device:
         nodes["pedal"] = {"robot": robot_path}
     if robot and kind is Kind.SIM:
@@ -166,7 +173,10 @@ def describe(
     for name, fixed in nodes.items():
         merged = {**from_file.get(name, {}), **(overrides or {}).get(name, {}), **fixed}
         checked: Any = build(NODES[name], merged, f"the {name} node")
-        processes.append(Process(name, {key: getattr(checked, key) for key in merged}))
+        if merged.get("model") and not Path(merged["model"]).is_file():
+            raise LarynxNavError(f"The model {merged['model']} does not exist; check the path.")
+        parameters = {key: getattr(checked, key) for key in merged}
+        processes.append(Process(name, parameters, essential=name not in OPTIONAL))
     if arguments.record:
         setup = json.dumps({process.name: process.parameters for process in processes})
         processes.append(Process("recorder", {"folder": arguments.record, "setup": setup}))

@@ -17,6 +17,7 @@ class CameraSettings:
     pixel_format: str = setting("", "The FOURCC to ask of a device, such as MJPG. Empty: as it is.")
     rate_hz: float = setting(0.0, "The rate to ask of a device, or play a folder at.", (0, 240))
     loop: bool = setting(False, "Play a recording again when it ends.")
+    recorded: bool = setting(False, "Send nothing until the recorder listens. record:= turns it on.")
 
     def __post_init__(self) -> None:
         if len(self.pixel_format) not in (0, 4):
@@ -38,6 +39,7 @@ class ControllerSettings:
     stale_s: float = setting(0.15, "Hold when the newest frame is older than this.", (0.05, 0.25))
     box_only_s: float = setting(2.0, "How long to follow a box that has no mask.", (0.1, 5))
     aligned_deg: float = setting(3.0, "The largest error at which to advance.", (0.5, 5))
+    journal: bool = setting(False, "Publish every input, for 'replay'. record:= turns it on.")
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,29 @@ class OverlaySettings:
     banner: str = setting("", "What the picture is.", choices=("", "REPLAY", "SIMULATION"))
     robot: str = setting("", "The robot file, for the travel that is left.")
     video: str = setting("", "A new video file to write the overlay to.")
+
+
+@dataclass(frozen=True)
+class AgaSettings:
+    model: str = setting("", "An angle model from 'larynx-nav export'. Empty: the shipped one.")
+    glottis_model: str = setting("", "The detector that finds the larynx for it; set by model:=.")
+    backend: str = setting("auto", "What runs the models.", choices=BACKENDS)
+    rate_hz: float = setting(
+        10.0, "The most frames a second to analyse when streaming.", (0.1, 240)
+    )
+
+
+@dataclass(frozen=True)
+class VesselsSettings:
+    model: str = setting("", "A vessel model from 'larynx-nav train'. Empty: the shipped one.")
+    rate_hz: float = setting(2.0, "The most frames a second to analyse when streaming.", (0.1, 240))
+
+
+@dataclass(frozen=True)
+class WatchSettings:
+    raw_rate_hz: float = setting(
+        8.0, "The most uncompressed pictures a second, 1.3 MB each.", (0.1, 60)
+    )
 
 
 @dataclass(frozen=True)
@@ -87,6 +112,9 @@ NODES: dict[str, type] = {
     "actuator": ActuatorSettings,
     "pedal": PedalSettings,
     "overlay": OverlaySettings,
+    "aga": AgaSettings,
+    "vessels": VesselsSettings,
+    "watch": WatchSettings,
     "recorder": RecorderSettings,
     "simulator": SimulatorSettings,
 }

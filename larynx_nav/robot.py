@@ -1,11 +1,10 @@
 """The robot file: one rig's servos, limits, controls and hand-eye calibration."""
 
-import itertools
 import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from larynx_nav.files import write_bytes
+from larynx_nav.files import unused, write_bytes
 from larynx_nav.settings import REQUIRED, load, save, setting
 
 JOINTS = {"bend_roll": ("bend", "roll"), "bend_bend": ("bend", "side"), "bend": ("bend",)}
@@ -109,8 +108,7 @@ def load_robot(path: Path | str) -> Robot:
 
 
 def save_robot(robot: Robot, path: Path) -> None:
-    """A file that is replaced is kept beside it, with its comments, as NAME.1, NAME.2 and so on."""
+    """A file that is replaced is kept beside it, with its comments, as NAME.old.yaml and so on."""
     if path.exists():
-        names = (path.with_name(f"{path.name}.{number}") for number in itertools.count(1))
-        write_bytes(next(name for name in names if not name.exists()), path.read_bytes())
+        write_bytes(unused(path.with_stem(f"{path.stem}.old"))[0], path.read_bytes())
     save(robot, path)

@@ -48,7 +48,7 @@ def build(kind: type[T], values: Any, origin: str) -> T:
     for name, field in fields.items():
         if field.default is REQUIRED and name not in values:
             raise LarynxNavError(
-                f"{origin} lacks '{name}'; add it. {field.metadata['description']}"
+                f"{origin} lacks '{name}'; add it. {field.metadata.get('description', '')}"
             )
     checked = {
         name: _checked(fields[name].type, fields[name].metadata, value, f"'{name}' in {origin}")
@@ -75,10 +75,10 @@ def _checked(kind: Any, rules: Mapping[str, Any], value: Any, where: str) -> Any
     converted = _converted(kind, value)
     if converted is None:
         raise LarynxNavError(f"{where} is {value!r}; make it {_KIND_NAMES[kind]}.")
-    if rules["bounds"] and not rules["bounds"][0] <= converted <= rules["bounds"][1]:
+    if rules.get("bounds") and not rules["bounds"][0] <= converted <= rules["bounds"][1]:
         low, high = rules["bounds"]
         raise LarynxNavError(f"{where} is {value}; keep it between {low:g} and {high:g}.")
-    if rules["choices"] and converted not in rules["choices"]:
+    if rules.get("choices") and converted not in rules["choices"]:
         allowed = ", ".join(map(str, rules["choices"]))
         raise LarynxNavError(f"{where} is {value!r}; choose one of {allowed}.")
     return converted

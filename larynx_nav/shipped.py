@@ -4,6 +4,9 @@ from pathlib import Path
 
 SHARE = Path(__file__).parent / "share"
 CONFIG = SHARE / "config"
-GLOTTIS_MODEL = SHARE / "models" / "glottis.onnx"
-GLOTTIS_WEIGHTS = SHARE / "models" / "glottis.safetensors"
+MODELS = SHARE / "models"
+GLOTTIS_MODEL = MODELS / "glottis.onnx"
+GLOTTIS_WEIGHTS = MODELS / "glottis.safetensors"
+AGA_MODEL = MODELS / "aga.onnx"
+VESSELS_MODEL = MODELS / "vessels.onnx"
 SIM_ROBOT = CONFIG / "sim_robot.yaml"

@@ -80,6 +80,12 @@ def read_decision(message: Any) -> Decision:
     return decision
 
 
+def read_latency_s(message: Any) -> float | None:
+    """From a frame's stamp to the decision on it; None for a decision between frames."""
+    pairs = message.status[0].values
+    return next((float(pair.value) for pair in pairs if pair.key == "latency_s"), None)
+
+
 def read_gate(message: Any) -> GateStatus:
     status: GateStatus = _read_state(message, GateStatus)
     return status

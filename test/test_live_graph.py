@@ -64,7 +64,7 @@ def test_the_demo_passes_the_glottis_and_records_it(cli, tmp_path):
     assert len(list(read_video(tmp_path / "overlay.mp4"))) > 60
     (bag,) = (tmp_path / "bags").iterdir()
     assert load_robot(bag / "robot.yaml") == load_robot(SIM_ROBOT)
-    assert len(json.loads((bag / "setup.json").read_text())["model_sha256"]) == 64
+    assert len(json.loads((bag / "setup.json").read_text())["model_sha256"]) == 84
     assert sum(result["found"] for result in lines(cli("detect", bag)[1])) > 60
 
 
@@ -73,7 +73,7 @@ def test_stopping_mid_run_leaves_no_process_and_torque_off(namespace, number):
     command = [*COMMAND, "up", "source:=sim", f"namespace:={namespace}"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as up:
         next(line for line in up.stderr if "steering" in line)
-        assert len(nodes_in(namespace)) == 6
+        assert len(nodes_in(namespace)) == 8
         up.send_signal(number)
         log = up.stderr.read()
     assert "The servos' torque is off" in log
@@ -82,7 +82,7 @@ def test_stopping_mid_run_leaves_no_process_and_torque_off(namespace, number):
 
 
 def test_the_graph_listens_on_loopback_only(namespace):
-    with Supervisor(describe({"source": "topic", "namespace": namespace})) as graph:
+    with Supervisor(describe({"source": "sim", "namespace": namespace})) as graph:
 
         def addresses(pid):
             sockets = {

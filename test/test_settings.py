@@ -62,7 +62,7 @@ def test_a_wrong_robot_file_names_the_cause(robot, old, new, cause):
 def test_saving_keeps_the_file_that_it_replaces(robot):
     save_robot(load_robot(SIM_ROBOT), robot)
     assert load_robot(robot) == load_robot(SIM_ROBOT)
-    assert robot.with_name("robot.yaml.1").read_text() == ROBOT
+    assert robot.with_name("robot.old.yaml").read_text() == ROBOT
 
 
 def test_every_number_has_bounds_that_hold_its_default():
@@ -76,7 +76,7 @@ def test_every_number_has_bounds_that_hold_its_default():
 
 def test_without_a_robot_there_is_no_actuator():
     namespace, found = nodes(params=CONFIG / "params.yaml")
-    assert (namespace, sorted(found)) == ("/", ["camera", "controller", "glottis", "overlay"])
+    assert (namespace, sorted(found)) == ("/", ["aga", "camera", "controller", "glottis", "overlay", "vessels"])
     assert (found["camera"]["source"], found["camera"]["rate_hz"]) == ("/dev/video0", 60.0)
 
 

@@ -87,7 +87,7 @@ def test_the_paper_s_network_trains_on_five_classes_and_exports(cli, tmp_path):
     )
     assert cli("export", tmp_path / "glottis.safetensors")[0] == 0
     detector = GlottisDetector("cpu", model=tmp_path / "glottis.onnx")
-    assert (detector.info.input_px, len(detector.candidates(detector.view(larynx()[0])))) == (
+    assert (detector.info.input_px, len(detector(larynx()[0]).candidates)) == (
         416,
         5,
     )

@@ -15,7 +15,7 @@ from larynx_nav.supervisor import require_ros
 
 CAMERA_S = 1.5
 SLOWEST_CAMERA_HZ = 10
-SHARED_MEMORY_MIB = 600  # 64 for each node, and room for the tools that watch them
+SHARED_MEMORY_MIB = 300  # The graph takes 112, and this leaves room for the tools that watch them
 
 
 def _libraries(arguments: Arguments) -> str:

@@ -1,5 +1,4 @@
 import argparse
-import itertools
 import json
 import os
 import time
@@ -7,6 +6,7 @@ from pathlib import Path
 
 from larynx_nav.cli.options import add_launch_arguments
 from larynx_nav.errors import LarynxNavError
+from larynx_nav.files import unused
 from larynx_nav.graph import describe
 from larynx_nav.supervisor import Supervisor
 
@@ -18,17 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_launch_arguments(parser)
 
 
-def _new_files(folder: Path) -> tuple[Path, Path]:
-    for suffix in itertools.chain([""], (f"-{number}" for number in itertools.count(2))):
-        video, summary = folder / f"overlay{suffix}.mp4", folder / f"summary{suffix}.json"
-        if not video.exists() and not summary.exists():
-            break
-    return video, summary
-
-
 def run(arguments: argparse.Namespace) -> int:
     arguments.out.mkdir(parents=True, exist_ok=True)
-    video, summary = _new_files(arguments.out)
+    video, summary = unused(arguments.out / "overlay.mp4", arguments.out / "summary.json")
     values = {"namespace": f"demo_{os.getpid()}", **dict(arguments.launch), "source": "sim"}
     outputs = {"overlay": {"video": str(video)}, "simulator": {"summary": str(summary)}}
     deadline_s = time.monotonic() + LIMIT_S

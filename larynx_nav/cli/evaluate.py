@@ -3,13 +3,15 @@ import json
 from pathlib import Path
 from typing import Any
 
-from larynx_nav.cli import options
+from larynx_nav.cli import labelled, options
 from larynx_nav.cli.tables import table
 from larynx_nav.files import write_bytes
 
+Results = dict[str, Any]  # by data set
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", nargs="+", type=Path, metavar="DATA", help="as for 'train'")
+    labelled.add_arguments(parser)
     parser.add_argument("--out", type=Path, default=Path("runs/evaluation"))
     parser.add_argument(
         "--stress", action="store_true", help="also each roll, scale and degradation"
@@ -32,7 +34,7 @@ def _counts(result: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _tables(results: dict[str, Any]) -> str:
+def _glottis_tables(results: Results) -> str:
     tables = [table("data", {name: _counts(result) for name, result in results.items()})]
     for name, result in results.items():
         if result["classes"]:
@@ -42,17 +44,39 @@ def _tables(results: dict[str, Any]) -> str:
     return "\n".join(tables)
 
 
-def run(arguments: argparse.Namespace) -> None:
-    from larynx_nav.datasets.loading import load
+def _network(arguments: argparse.Namespace) -> tuple[Results, str]:
+    from larynx_nav.aga.meter import AngleMeter
+    from larynx_nav.evaluation.aga import evaluate_angle
     from larynx_nav.evaluation.evaluate import evaluate
     from larynx_nav.frames.stills import write_image
 
-    sets = {str(path): load(path, "val") for path in arguments.data}
-    detector, results = options.detector(arguments), {}
-    for number, (name, data) in enumerate(sets.items(), 1):
-        results[name], sheet = evaluate(detector, data, arguments.stress)
-        write_image(arguments.out / f"worst_{number}_{Path(name).stem}.png", sheet)
-    as_json, as_text = json.dumps({"version": 1, "data": results}, indent=2), _tables(results)
+    (task, sets), results = labelled.sets(arguments, held_out=True), {}
+    score: Any = evaluate_angle if task == "aga" else evaluate
+    model = (
+        AngleMeter(arguments.backend, arguments.threads, arguments.model, arguments.scope)
+        if task == "aga"
+        else options.detector(arguments)
+    )
+    for number, data in enumerate(sets, 1):
+        results[str(data.path)], sheet = score(model, data, arguments.stress)
+        write_image(arguments.out / f"worst_{number}_{data.path.stem}.png", sheet)
+    return results, table("data", results) if task == "aga" else _glottis_tables(results)
+
+
+def _vessels(arguments: argparse.Namespace) -> tuple[Results, str]:
+    from larynx_nav.evaluation.vessels import cross_validate, measure, score_model
+
+    labels = labelled.table(arguments)
+    measured = measure(labels)
+    result = score_model(measured, arguments.model) if arguments.model else cross_validate(measured)
+    about = [f"{key}: {value}" for key, value in result.items() if key != "protocols"]
+    tables = [table(name, rows) for name, rows in result["protocols"].items()]
+    return {str(labels.path): result}, "\n".join([*about, "", *tables])
+
+
+def run(arguments: argparse.Namespace) -> None:
+    results, as_text = (_vessels if labelled.is_for_vessels(arguments) else _network)(arguments)
+    as_json = json.dumps({"version": 1, "data": results}, indent=2)
     write_bytes(arguments.out / "results.json", as_json.encode())
     write_bytes(arguments.out / "results.md", as_text.encode())
     print(as_json if arguments.json else as_text)

@@ -15,11 +15,15 @@ COMMANDS = {
     "demo": "Run a simulated intubation through the real nodes.",
     "view": "Show the operator's view of a running graph in a window.",
     "detect": "Find the glottis in images, folders, videos and bags.",
+    "aga": "Measure the anterior glottic angle in images, folders, videos and bags.",
+    "vessels": "Describe the vessel pattern in images, folders, videos and bags.",
+    "report": "Summarise recorded trials as a page and a CSV.",
+    "replay": "Check that a recording's inputs give the same decisions again.",
     "simulate": "Run closed-loop trials without ROS.",
     "doctor": "Check the camera, back end, servos, pedal and transport.",
     "calibrate": "Measure the servos, the hand-eye relation or the lens.",
     "prelabel": "Turn a video or bag into a COCO set to correct.",
-    "train": "Train GlottisNet.",
+    "train": "Train the glottis, angle or vessel model.",
     "evaluate": "Score a model on labelled frames.",
     "export": "Turn trained weights into a model that the graph runs.",
     "bench": "Time the detector and the graph.",
@@ -27,6 +31,7 @@ COMMANDS = {
 }
 _EXTRAS = {
     **dict.fromkeys(("torch", "safetensors", "huggingface_hub", "onnxscript", "onnx"), "train"),
+    **dict.fromkeys(("sklearn", "skl2onnx"), "train"),
     **dict.fromkeys(("cv2", "rosbags", "pycocotools"), "cpu"),
     **dict.fromkeys(("rclpy", "sensor_msgs", "diagnostic_msgs", "std_srvs"), "ros"),
 }

@@ -39,11 +39,11 @@ def add_inputs(parser: argparse.ArgumentParser) -> None:
     add_scope(parser)
 
 
-def detector(arguments: argparse.Namespace) -> "GlottisDetector":
+def detector(arguments: argparse.Namespace, model: Path | None = None) -> "GlottisDetector":
     from larynx_nav.glottis.detector import GlottisDetector
 
     scope = getattr(arguments, "scope", None)
-    return GlottisDetector(arguments.backend, arguments.threads, arguments.model, scope)
+    return GlottisDetector(arguments.backend, arguments.threads, model or arguments.model, scope)
 
 
 def _assignment(text: str) -> tuple[str, str]:

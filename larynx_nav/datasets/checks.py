@@ -1,12 +1,15 @@
 """Refuses a broken data set before hours are spent on it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tqdm import tqdm
 
 from larynx_nav.datasets.frame import LabelledFrame
-from larynx_nav.datasets.loading import DataSet, load, read_pixels
+from larynx_nav.datasets.loading import DataSet, load
+from larynx_nav.datasets.views import in_view
 from larynx_nav.errors import LarynxNavError
+from larynx_nav.frames.profile import ScopeProfile
 
 
 def _identity(frame: LabelledFrame) -> str:
@@ -23,12 +26,17 @@ def _refuse_shared_groups(train: DataSet, validation: DataSet) -> None:
             )
 
 
-def check_for_training(sets: Sequence[DataSet], validation: Sequence[DataSet]) -> None:
+def ready_for_training(
+    sets: Sequence[DataSet], validation: Sequence[DataSet], profile: ScopeProfile
+) -> list[DataSet]:
+    """Reads every frame, and returns the sets cut down to the scope's picture."""
     for data in sets:
         beside = data.path.with_name(data.path.name.replace("train", "val"))
         own = [load(beside, "val")] if beside != data.path and beside.exists() else []
         for other in (*validation, *own):
             _refuse_shared_groups(data, other)
-    frames = [frame for data in sets for frame in data.frames]
-    for frame in tqdm(frames, "check", disable=None, leave=False):
-        read_pixels(frame)
+    ready = []
+    for data in sets:
+        frames = tqdm(data.frames, "check", disable=None, leave=False)
+        ready.append(replace(data, frames=tuple(in_view(frame, profile) for frame in frames)))
+    return ready

@@ -11,6 +11,7 @@ import numpy as np
 from pycocotools import mask as rle
 
 from larynx_nav.arrays import Array
+from larynx_nav.frames.profile import ScopeProfile
 
 GLOTTIS = "glottis"
 SHUT_BOX_SHARE = 0.08  # the width given to shut folds, in glottis lengths
@@ -27,13 +28,20 @@ class LabelledFrame:
     shapes: dict[str, Any] = field(default_factory=dict)  # class name to run-length mask
     midline_px: tuple[Point, Point] | None = None  # anterior, posterior
     shut_box_px: tuple[int, ...] | None = None  # left, top, width, height
-    shut_somewhere: bool = (
-        False  # The folds are in view and shut, but the label does not say where.
-    )
+    shut_somewhere: bool = False  # The folds are shut, and the label does not say where.
+    anterior_px: Point | None = None  # where the posterior point is not labelled
+    keypoints_px: tuple[Point | None, ...] = ()  # the angle's three landmarks; None where hidden
+    cut_by: ScopeProfile | None = None  # set once the labels are in the picture's own pixels
 
     @property
     def is_empty(self) -> bool:
-        return not (self.shapes or self.midline_px or self.shut_box_px or self.shut_somewhere)
+        shut = self.shut_box_px or self.shut_somewhere
+        return not (self.shapes or self.midline_px or self.keypoints_px or shut)
+
+    @property
+    def is_slit(self) -> bool:
+        """Narrow, and large enough to be pushed open."""
+        return self.length_px > 45 and self.slit_half_width < 0.08
 
     def mask(self, name: str = GLOTTIS) -> Array:
         if name not in self.shapes:

@@ -13,8 +13,10 @@ import numpy as np
 from pycocotools import mask as rle
 
 from larynx_nav.arrays import Array
-from larynx_nav.datasets.frame import GLOTTIS, LabelledFrame
+from larynx_nav.datasets.frame import GLOTTIS, LabelledFrame, Point
+from larynx_nav.datasets.landmarks import read_keypoints
 from larynx_nav.errors import LarynxNavError
+from larynx_nav.frames.scope import Scope
 from larynx_nav.frames.stills import natural_order, read_image
 
 # UAAL calls the opening a slit.
@@ -74,26 +76,29 @@ def _load_coco(path: Path) -> DataSet:
     coco = _read_json(path)
     try:
         names = {category["id"]: class_name(category["name"]) for category in coco["categories"]}
+        # Label Studio files every keypoint under one category, which is no class of outline.
+        keypoints = {c["id"]: c["keypoints"] for c in coco["categories"] if c.get("keypoints")}
         annotations = defaultdict(list)
         for annotation in coco.get("annotations", []):
             annotations[annotation["image_id"]].append(annotation)
         frames = tuple(
-            _coco_frame(path, image, annotations.pop(image["id"], []), names)
+            _coco_frame(path, image, annotations.pop(image["id"], []), names, keypoints)
             for image in coco["images"]
         )
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise LarynxNavError(
-            f"{path} is not a COCO instance file ({error!r}); export it as COCO."
+            f"{path} is not a usable COCO file ({error!r}); export it as COCO."
         ) from error
     if annotations:
         raise LarynxNavError(
             f"{path} labels image {next(iter(annotations))!r} but lacks it; export it again."
         )
-    if any(frame.shut_box_px for frame in frames) and not any(frame.shapes for frame in frames):
+    if any(f.shut_box_px for f in frames) and not any(f.shapes or f.keypoints_px for f in frames):
         raise LarynxNavError(f"{path} has boxes but no outlines; export it with its segmentation.")
     if not frames:
         raise LarynxNavError(f"{path} lists no images; export it again with its images.")
-    return DataSet(path, tuple(dict.fromkeys(names.values())), frames)
+    classes = (name for key, name in names.items() if key not in keypoints or name == GLOTTIS)
+    return DataSet(path, tuple(dict.fromkeys(classes)), frames)
 
 
 def _image_path(coco_path: Path, file_name: str) -> Path:
@@ -113,16 +118,26 @@ def _image_path(coco_path: Path, file_name: str) -> Path:
 
 
 def _coco_frame(
-    path: Path, image: dict[str, Any], annotations: list[Any], names: dict[int, str]
+    path: Path,
+    image: dict[str, Any],
+    annotations: list[Any],
+    names: dict[int, str],
+    keypoint_names: dict[int, list[str]],
 ) -> LabelledFrame:
     size, file_name = [int(image["height"]), int(image["width"])], image["file_name"]
     parts, shut_box_px = defaultdict(list), None
+    points: dict[int, Point] = {}
     for annotation in annotations:
         category, shape = annotation["category_id"], annotation.get("segmentation")
         if category not in names:
             raise LarynxNavError(
                 f"{path} gives {file_name} the unknown class {category!r}; add it to 'categories'."
             )
+        if values := annotation.get("keypoints"):
+            # Older Label Studio gives each point an annotation, named by its category.
+            points |= read_keypoints(values, keypoint_names.get(category, [names[category]]))
+            if not shape:
+                continue
         if not shape and names[category] == GLOTTIS and annotation.get("bbox"):
             shut_box_px = tuple(round(number) for number in annotation["bbox"])
             continue
@@ -147,11 +162,15 @@ def _coco_frame(
         {name: rle.merge(shapes) for name, shapes in parts.items()},
         (tuple(ends[0]), tuple(ends[1])) if ends[0] and ends[1] else None,
         shut_box_px,
+        anterior_px=tuple(ends[0]) if ends[0] and not ends[1] else None,
+        keypoints_px=tuple(map(points.get, range(3))) if points else (),
     )
 
 
 def read_pixels(frame: LabelledFrame) -> Array:
     pixels = read_image(frame.path)
+    if frame.cut_by:
+        return Scope(frame.cut_by).view(pixels).pixels
     if pixels.shape[:2] != (frame.height_px, frame.width_px):
         raise LarynxNavError(
             f"{frame.path} is {pixels.shape[1]}x{pixels.shape[0]} but its labels are "

@@ -12,12 +12,12 @@ import numpy as np
 from larynx_nav.arrays import Array
 from larynx_nav.errors import LarynxNavError
 from larynx_nav.files import write_bytes
+from larynx_nav.frames.reading import read_views
 from larynx_nav.frames.recorded import Recording
 from larynx_nav.frames.scope import View
 from larynx_nav.frames.stills import write_image
 from larynx_nav.glottis.detection import Detection
 from larynx_nav.glottis.detector import GlottisDetector
-from larynx_nav.glottis.offline import read_views
 from larynx_nav.target import Sight
 
 THUMBNAIL_PX = 24

@@ -19,14 +19,13 @@ WIDTHS_PX = (8, 16, 24, 48, 96, 160)
 Case = tuple[str, Array, Array]  # name, pixels, labels (mask and extent as two channels)
 
 
-def _rolled(pixels: Array, labels: Array, roll_deg: float) -> tuple[Array, Array]:
+def rolled(pixels: Array, roll_deg: float) -> Array:
     """On a canvas that grows to hold all of it, so that the glottis stays in view."""
     height, width = pixels.shape[:2]
     turn = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), roll_deg, 1)
     size = np.ceil(np.abs(turn[:, :2]) @ (width, height) - 1e-6).astype(int)
     turn[:, 2] += (size - (width, height)) / 2
-    size_px = (int(size[0]), int(size[1]))
-    return cv2.warpAffine(pixels, turn, size_px), cv2.warpAffine(labels, turn, size_px)
+    return cv2.warpAffine(pixels, turn, (int(size[0]), int(size[1])))
 
 
 def _scaled(pixels: Array, labels: Array, width_px: int) -> tuple[Array, Array]:
@@ -79,7 +78,7 @@ DEGRADATIONS = {
 def cases(pixels: Array, mask: Array, extent: Array, seed: int) -> Iterator[Case]:
     labels = np.dstack([mask, extent]) * np.uint8(255)
     for roll_deg in ROLLS_DEG:
-        yield f"roll {roll_deg}", *_rolled(pixels, labels, roll_deg)
+        yield f"roll {roll_deg}", rolled(pixels, roll_deg), rolled(labels, roll_deg)
     for width_px in WIDTHS_PX if mask.any() else ():
         yield f"{width_px} px wide", *_scaled(pixels, labels, width_px)
     canvas = Canvas(np.random.default_rng(seed), SIDE_PX)

@@ -1,8 +1,8 @@
 """Frames from a rosbag2 recording, without ROS."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -39,31 +39,34 @@ def _recover(path: Path) -> None:
                 connection.execute("SELECT count(*) FROM topics")
 
 
-def read_bag(path: Path, topic: str = "") -> Iterator[Frame]:
-    from rosbags.rosbag2 import Reader
-    from rosbags.typesys import Stores, get_typestore
+class Bag:
+    def __init__(self, reader: Any) -> None:
+        from rosbags.typesys import Stores, get_typestore
 
-    types = get_typestore(Stores.ROS2_HUMBLE)  # These messages are the same in every distribution.
+        self._reader = reader
+        self._store = get_typestore(Stores.ROS2_HUMBLE)  # Ours are the same in every distribution.
+        self.types: dict[str, str] = {c.topic: c.msgtype for c in reader.connections if c.msgcount}
+
+    def ending(self, name: str) -> list[str]:
+        """The topics of this relative name, in any namespace."""
+        return [topic for topic in self.types if topic.endswith(f"/{name}")]
+
+    def messages(
+        self, topics: Sequence[str], start_ns: int | None = None, stop_ns: int | None = None
+    ) -> Iterator[tuple[str, int, Any]]:
+        wanted = [c for c in self._reader.connections if c.topic in topics]
+        for connection, time_ns, raw in self._reader.messages(wanted, start_ns, stop_ns):
+            yield connection.topic, time_ns, self._store.deserialize_cdr(raw, connection.msgtype)
+
+
+@contextmanager
+def open_bag(path: Path) -> Iterator[Bag]:
+    from rosbags.rosbag2 import Reader
+
     try:
         _recover(path)
-        with Reader(path) as bag:
-            images = [c for c in bag.connections if c.msgtype in IMAGE_TYPES and c.msgcount]
-            topic = choose_topic(path, sorted({c.topic for c in images}), topic)
-            info_topic = info_topic_of(topic)
-            wanted = [c for c in images if c.topic == topic]
-            wanted += [
-                c for c in bag.connections if (c.topic, c.msgtype) == (info_topic, INFO_TYPE)
-            ]
-            optics, misfits = None, 0
-            for connection, time_ns, raw in bag.messages(wanted):
-                message: Any = types.deserialize_cdr(raw, connection.msgtype)
-                if connection.msgtype == INFO_TYPE:
-                    optics = optics_of_message(message)
-                    continue
-                pixels = to_bgr(message)
-                # When the size changes, the first frames may be stored before their camera_info.
-                misfits = misfits + 1 if optics and optics.size_px != pixels.shape[1::-1] else 0
-                yield Frame(pixels, time_ns / 1e9, None if 0 < misfits <= EARLY_FRAMES else optics)
+        with Reader(path) as reader:
+            yield Bag(reader)
     except LarynxNavError:
         raise
     except Exception as error:  # Each storage and codec under rosbags has errors of its own.
@@ -71,3 +74,19 @@ def read_bag(path: Path, topic: str = "") -> Iterator[Frame]:
         raise LarynxNavError(
             f"Cannot read the bag {path} ({cause}); copy it again or run 'ros2 bag reindex' on it."
         ) from error
+
+
+def read_bag(path: Path, topic: str = "") -> Iterator[Frame]:
+    with open_bag(path) as bag:
+        images = sorted(name for name, kind in bag.types.items() if kind in IMAGE_TYPES)
+        topics = [topic := choose_topic(path, images, topic)]
+        topics += [info_topic_of(topic)] * (bag.types.get(info_topic_of(topic)) == INFO_TYPE)
+        optics, misfits = None, 0
+        for name, time_ns, message in bag.messages(topics):
+            if name != topic:
+                optics = optics_of_message(message)
+                continue
+            pixels = to_bgr(message)
+            # When the size changes, the first frames may be stored before their camera_info.
+            misfits = misfits + 1 if optics and optics.size_px != pixels.shape[1::-1] else 0
+            yield Frame(pixels, time_ns / 1e9, None if 0 < misfits <= EARLY_FRAMES else optics)

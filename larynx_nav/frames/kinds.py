@@ -1,6 +1,7 @@
 """What sort of thing a source names. Imports nothing heavy, because launch files use it."""
 
 import enum
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 BAG_SUFFIXES = {".db3", ".mcap"}
@@ -27,3 +28,10 @@ def kind_of(source: str) -> Kind:
 def is_bag(path: Path) -> bool:
     files = path.iterdir() if path.is_dir() else [path]
     return any(f.suffix.lower() in BAG_SUFFIXES or f.name == "metadata.yaml" for f in files)
+
+
+def bags_in(paths: Iterable[Path]) -> Iterator[Path]:
+    """Each path itself, or the bags inside a folder that `record:=` filled."""
+    for path in paths:
+        inside = [] if not path.is_dir() or is_bag(path) else sorted(path.iterdir())
+        yield from [each for each in inside if each.is_dir() and is_bag(each)] or [path]

@@ -6,6 +6,7 @@ import cv2
 
 from larynx_nav.arrays import Array
 
+STEERING_PX = 192  # The camera half-shrinks a copy of each picture for a model of this size.
 DARK_LEVEL = 19  # of 255, in the brightest channel; limited-range black is 16
 LIT_SHARE = 0.02
 LEAST_DETAIL = 0.03
@@ -15,9 +16,14 @@ FROZEN_REPEATS = 3  # A 60 Hz card repeats each frame of a 25 Hz scope up to twi
 
 def shrink(pixels: Array, size_px: tuple[int, int]) -> Array:
     """As good as INTER_AREA for the network, at a cost that does not grow with the frame."""
+    return cv2.resize(half_shrink(pixels, size_px), size_px)
+
+
+def half_shrink(pixels: Array, size_px: tuple[int, int]) -> Array:
+    """The first of `shrink`'s two steps, which a large picture alone needs."""
     if max(pixels.shape[1] / size_px[0], pixels.shape[0] / size_px[1]) > 2.2:
-        pixels = cv2.resize(pixels, (2 * size_px[0], 2 * size_px[1]))
-    return cv2.resize(pixels, size_px)
+        return cv2.resize(pixels, (2 * size_px[0], 2 * size_px[1]))
+    return pixels
 
 
 def _middle(small: Array) -> Array:

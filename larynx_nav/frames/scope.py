@@ -9,6 +9,7 @@ import numpy as np
 from larynx_nav.arrays import Array
 from larynx_nav.errors import LarynxNavError
 from larynx_nav.frames.finder import PictureFinder, Region, find_in_still
+from larynx_nav.frames.limits import check_size
 from larynx_nav.frames.optics import Optics, load_camera_info
 from larynx_nav.frames.profile import ScopeProfile
 
@@ -18,7 +19,7 @@ OCTAGON_CORNER = 0.18  # of the shorter side
 
 @dataclass(frozen=True)
 class View:
-    pixels: Array
+    pixels: Array  # of `optics.size_px`, except for the squeezed copy that steering gets
     optics: Optics
     frame_size_px: tuple[int, int]
     to_frame: Array = field(default_factory=lambda: np.eye(3))  # acts on pixel positions
@@ -27,6 +28,11 @@ class View:
     def of_picture(cls, pixels: Array, optics: Optics) -> "View":
         """For a picture that has been cut out already."""
         return cls(pixels, optics, optics.size_px)
+
+    def cut(self, layer: Array) -> Array:
+        """A mask of the whole frame, in the picture's own pixels."""
+        flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(layer, self.to_frame[:2], self.optics.size_px, flags=flags)
 
 
 class Scope:
@@ -38,6 +44,14 @@ class Scope:
         self._lens = load_camera_info(Path(profile.camera_info)) if profile.camera_info else None
         self._fixed = Region(*profile.crop[:4]) if profile.crop else None  # type: ignore[arg-type]
         self._stencil: tuple[Region, Array | None] | None = None
+
+    def checked_view(self, image: Array) -> View:
+        """For an array that a user handed in."""
+        if getattr(image, "dtype", None) != np.uint8 or image.ndim != 3 or image.shape[2] != 3:
+            given = f"{image.dtype} {image.shape}" if isinstance(image, np.ndarray) else type(image)
+            raise LarynxNavError(f"The image is {given}; give BGR uint8, (height, width, 3).")
+        check_size(image.shape[1], image.shape[0], "The image")
+        return self.view(image)
 
     def view(self, frame: Array, driver_optics: Optics | None = None) -> View:
         """`driver_optics` is the camera driver's calibration, used if the profile has none."""

@@ -57,6 +57,7 @@ class Detection:
     target: Target
     candidate: Candidate = field(repr=False)
     opening: Opening | None = field(default=None, repr=False)
+    candidates: tuple[Candidate, ...] = field(default=(), repr=False)  # one per class of the model
 
     @property
     def found(self) -> bool:

@@ -1,24 +1,28 @@
 """GlottisNet on one picture."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from larynx_nav.arrays import Array
 from larynx_nav.errors import LarynxNavError
-from larynx_nav.frames.limits import check_size
 from larynx_nav.frames.profile import load_profile
 from larynx_nav.frames.quality import is_blurred, is_dark, shrink
 from larynx_nav.frames.scope import Scope, View
 from larynx_nav.geometry import Ray, angle_between_rad
 from larynx_nav.glottis.detection import Candidate, Detection
-from larynx_nav.glottis.opening import find_opening
+from larynx_nav.glottis.opening import Opening, find_opening
 from larynx_nav.inference.backends import open_model
 from larynx_nav.shipped import GLOTTIS_MODEL
 from larynx_nav.target import Sight, Target
 
 KEEP_SCORE = 0.5
+HOPELESS_SCORE, SURE_SCORE = 0.3, 0.9  # Between these, a new target gets a second look.
+CLOSER_CROP = 2.8  # times the box's longer side
+CLOSEST_CROP = 0.3  # of the picture's longer side
 
 
 class GlottisDetector:
@@ -32,10 +36,11 @@ class GlottisDetector:
         scope: Path | str | None = None,
     ) -> None:
         path = Path(model or GLOTTIS_MODEL)
-        self._backend, self.info, self.backend = open_model(path, backend, threads)
-        if self.info.task != "glottis" or "glottis" not in self.info.classes:
+        self._backend, self.info, self.backend = open_model(path, "glottis", backend, threads)
+        if "glottis" not in self.info.classes:
             raise LarynxNavError(f"{path} has no class 'glottis'; give a glottis model.")
         self._class = self.info.classes.index("glottis")
+        self.threshold = self.info.threshold
         self.profile = load_profile(scope)
         self._scope = Scope(self.profile)
         # The first run is the slowest, so it is not left to a real frame.
@@ -45,41 +50,60 @@ class GlottisDetector:
         return self.look(self.view(image))
 
     def view(self, image: Array) -> View:
-        if getattr(image, "dtype", None) != np.uint8 or image.ndim != 3 or image.shape[2] != 3:
-            given = f"{image.dtype} {image.shape}" if isinstance(image, np.ndarray) else type(image)
-            raise LarynxNavError(f"The image is {given}; give BGR uint8, (height, width, 3).")
-        check_size(image.shape[1], image.shape[0], "The image")
-        return self._scope.view(image)
-
-    def candidates(self, view: View) -> list[Candidate]:
-        """One per class of the model, in the order of `info.classes`."""
-        return self._candidates(view, shrink(view.pixels, (self.info.input_px,) * 2))
-
-    def _candidates(self, view: View, small: Array) -> list[Candidate]:
-        outputs = self._backend.run(small[None])
-        scores, boxes = outputs["scores"].tolist(), outputs["boxes"].tolist()
-        return [
-            Candidate(view, score, tuple(box), logits)
-            for score, box, logits in zip(scores, boxes, outputs["masks"], strict=True)
-        ]
+        return self._scope.checked_view(image)
 
     def look(self, view: View, following: bool = False) -> Detection:
         """Keeping a target that has been confirmed takes less certainty than finding one."""
         small = shrink(view.pixels, (self.info.input_px,) * 2)
-        best = self._candidates(view, small)[self._class]
-        if not math.isfinite(best.score + sum(best.box) + float(best.logits.sum())):
-            return Detection(Target(Sight.INVALID), best)
-        if is_dark(small):
-            return Detection(Target(Sight.DARK, best.score), best)
-        if is_blurred(small):
-            return Detection(Target(Sight.BLURRED, best.score), best)
-        if best.score < min(self.info.threshold, KEEP_SCORE if following else 1):
-            return Detection(Target(Sight.NOTHING, best.score), best)
+        outputs = self._backend.run(small[None])
+        scores, boxes = outputs["scores"].tolist(), outputs["boxes"].tolist()
+        candidates = tuple(
+            Candidate(view, score, tuple(box), logits)
+            for score, box, logits in zip(scores, boxes, outputs["masks"], strict=True)
+        )
+        best = candidates[self._class]
+        doubtful = KEEP_SCORE if following else SURE_SCORE
+        if HOPELESS_SCORE < best.score < doubtful:
+            best = replace(best, score=self._reconsidered(best))
+            candidates = (*candidates[: self._class], best, *candidates[self._class + 1 :])
+        target, opening = self._judge(best, small, following)
+        return Detection(target, best, opening, candidates)
 
-        width, height = view.optics.size_px
+    def _reconsidered(self, first: Candidate) -> float:
+        """Looks again, closer and upside down. A glottis stays one, and most mistakes do not."""
+        size_px, corners = np.array(first.view.optics.size_px), np.reshape(first.box, (2, 2))
+        box_px, middle = (np.ptp(corners, axis=0) * size_px).max(), corners.mean(0)
+        extent = np.minimum(max(CLOSER_CROP * box_px, CLOSEST_CROP * size_px.max()) / size_px, 1)
+        start, held_px = np.clip(middle - extent / 2, 0, 1 - extent), first.view.pixels.shape[1::-1]
+        (left, top), (right, bottom) = np.rint(
+            [start * held_px, (start + extent) * held_px]
+        ).astype(int)
+        crop = first.view.pixels[top : max(bottom, top + 1), left : max(right, left + 1)]
+        outputs = self._backend.run(cv2.flip(shrink(crop, (self.info.input_px,) * 2), -1)[None])
+        second = float(outputs["scores"][self._class])
+        seen = start + extent * (1 - outputs["boxes"][self._class].reshape(2, 2).mean(0))
+        if np.abs((seen - middle) * size_px).max() > box_px:
+            second = min(second, HOPELESS_SCORE)  # It is a score for something else.
+        yes, no = math.sqrt(first.score * second), math.sqrt((1 - first.score) * (1 - second))
+        return yes / (yes + no)
+
+    def _judge(
+        self, best: Candidate, small: Array, following: bool
+    ) -> tuple[Target, Opening | None]:
+        if not math.isfinite(best.score + sum(best.box) + float(best.logits.sum())):
+            return Target(Sight.INVALID), None
+        if is_dark(small):
+            return Target(Sight.DARK, best.score), None
+        if is_blurred(small):
+            return Target(Sight.BLURRED, best.score), None
+        if best.score < min(self.threshold, KEEP_SCORE if following else 1):
+            return Target(Sight.NOTHING, best.score), None
+
+        optics = best.view.optics
+        width, height = optics.size_px
 
         def ray(x: float, y: float) -> Ray:
-            return view.optics.ray(x * width - 0.5, y * height - 0.5)
+            return optics.ray(x * width - 0.5, y * height - 0.5)
 
         x0, y0, x1, y1 = best.box
         x, y = (x0 + x1) / 2, (y0 + y1) / 2
@@ -89,11 +113,10 @@ class GlottisDetector:
         )
         opening = find_opening(best.logits, best.box)
         if opening is None:
-            return Detection(Target(Sight.SHUT, best.score, None, box, 0.0, size_rad), best)
+            return Target(Sight.SHUT, best.score, None, box, 0.0, size_rad), None
         x, y, reach = opening
         opening_rad = min(
             angle_between_rad(ray(x - reach, y), ray(x + reach, y)),
             angle_between_rad(ray(x, y - reach), ray(x, y + reach)),
         )
-        target = Target(Sight.OPEN, best.score, ray(x, y), box, opening_rad, size_rad)
-        return Detection(target, best, opening)
+        return Target(Sight.OPEN, best.score, ray(x, y), box, opening_rad, size_rad), opening

@@ -16,11 +16,13 @@ class LoadedModel(NamedTuple):
     choice: str  # which back end runs it, and why
 
 
-def open_model(path: Path, backend: str = "auto", threads: int | None = None) -> LoadedModel:
+def open_model(
+    path: Path, task: str, backend: str = "auto", threads: int | None = None
+) -> LoadedModel:
     if backend not in BACKENDS:
         raise LarynxNavError(f"There is no back end '{backend}'; use {', '.join(BACKENDS)}.")
     cpu = OnnxRuntime(path, threads)
-    info = ModelInfo.from_metadata(cpu.metadata, str(path))
+    info = ModelInfo.from_metadata(cpu.metadata, str(path), task)
     if cpu.input.shape != [1, info.input_px, info.input_px, 3]:
         raise LarynxNavError(f"{path} takes {cpu.input.shape}, not a picture; export it again.")
 

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from larynx_nav.arrays import Array
 from larynx_nav.errors import LarynxNavError
@@ -23,16 +23,26 @@ class ModelInfo:
         return json.dumps(asdict(self))
 
     @classmethod
-    def from_metadata(cls, metadata: dict[str, str], name: str) -> "ModelInfo":
+    def from_metadata(cls, metadata: dict[str, str], name: str, task: str) -> "ModelInfo":
+        facts = read_facts(metadata, name, task)
         try:
-            facts = json.loads(metadata[METADATA_KEY])
-            if facts["version"] > FORMAT_VERSION:
-                raise LarynxNavError(f"{name} comes from a newer larynx_nav; upgrade to run it.")
             return cls(**{**facts, "classes": tuple(facts["classes"])})
-        except (KeyError, TypeError, ValueError) as error:
-            raise LarynxNavError(
-                f"{name} lacks larynx_nav's metadata; write it with 'larynx-nav export'."
-            ) from error
+        except (KeyError, TypeError) as error:
+            raise LarynxNavError(f"{name} is damaged; export it again.") from error
+
+
+def read_facts(metadata: dict[str, str], name: str, task: str) -> dict[str, Any]:
+    try:
+        facts = json.loads(metadata[METADATA_KEY])
+        if facts["version"] > FORMAT_VERSION:
+            raise LarynxNavError(f"{name} comes from a newer larynx_nav; upgrade to run it.")
+        if facts["task"] != task:
+            raise LarynxNavError(f"{name} is a model for {facts['task']}; give one for {task}.")
+    except (KeyError, TypeError, ValueError) as error:
+        raise LarynxNavError(
+            f"{name} lacks larynx_nav's metadata; write it with 'larynx-nav export'."
+        ) from error
+    return facts
 
 
 class Backend(Protocol):

@@ -30,7 +30,7 @@ def _cuda_advice() -> str:
 
 
 class OnnxRuntime:
-    def __init__(self, model: Path, threads: int | None = None, cuda: bool = False) -> None:
+    def __init__(self, model: Path | bytes, threads: int | None = None, cuda: bool = False) -> None:
         runtime, provider = _import(), CUDA if cuda else CPU
         if provider not in runtime.get_available_providers():
             raise UnavailableError(f"ONNX Runtime has no CUDA provider; {_cuda_advice()}.")
@@ -41,18 +41,19 @@ class OnnxRuntime:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         runtime.set_default_logger_severity(4)
         try:
+            content = model if isinstance(model, bytes) else model.read_bytes()
             self._session = runtime.InferenceSession(
-                model.read_bytes(), options, providers=[provider], enable_fallback=0
+                content, options, providers=[provider], enable_fallback=0
             )
         except OSError as error:
             raise LarynxNavError(
-                f"Cannot read the model {model} ({error.strerror}); check the path."
+                f"Cannot read the model {model!s} ({error.strerror}); check the path."
             ) from error
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             if cuda:
                 raise UnavailableError(f"CUDA did not start; {_cuda_advice()}.") from error
             raise LarynxNavError(
-                f"{model} is truncated or is not an ONNX model; copy or export it again."
+                f"{model!s} is truncated or is not an ONNX model; copy or export it again."
             ) from error
         self._session.disable_fallback()
         if self._session.get_providers()[0] != provider:

@@ -10,7 +10,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
@@ -25,6 +25,16 @@ MAX_STAMP_OFFSET_S = 2.0
 COMPLAIN_EVERY_S = 10.0
 TROUBLE_LASTS_S = 1.5
 BUILT_IN_PARAMETERS = {"use_sim_time", "start_type_description_service"}
+
+
+def quality_of(topic: Topic, reliable: bool) -> QoSProfile:
+    return QoSProfile(
+        depth=topic.depth,
+        reliability=ReliabilityPolicy.RELIABLE
+        if reliable or topic.kept
+        else ReliabilityPolicy.BEST_EFFORT,
+        durability=DurabilityPolicy.TRANSIENT_LOCAL if topic.kept else DurabilityPolicy.VOLATILE,
+    )
 
 
 class LarynxNode(Node, Generic[Settings]):  # type: ignore[misc]
@@ -80,7 +90,7 @@ class LarynxNode(Node, Generic[Settings]):  # type: ignore[misc]
 
     def advertise(self, topic: Topic) -> Any:
         # A reliable publisher suits subscribers of either kind.
-        return self.create_publisher(topic.type, topic.name, topic.depth)
+        return self.create_publisher(topic.type, topic.name, quality_of(topic, reliable=True))
 
     def listen(
         self,
@@ -108,9 +118,9 @@ class LarynxNode(Node, Generic[Settings]):  # type: ignore[misc]
                 self.on_trouble(str(error))
                 self.complain(str(error))
 
-        policy = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
-        quality = QoSProfile(depth=topic.depth, reliability=policy)
-        return self.create_subscription(topic.type, topic.name, guarded, quality)
+        return self.create_subscription(
+            topic.type, topic.name, guarded, quality_of(topic, reliable)
+        )
 
     def offer(self, name: str, action: Callable[[], None]) -> None:
         def respond(request: Any, response: Any) -> Any:

@@ -13,6 +13,7 @@ from larynx_nav.frames.kinds import Kind, kind_of
 from larynx_nav.frames.live import LiveSource
 from larynx_nav.frames.optics import Optics, info_topic_of, optics_of_message
 from larynx_nav.frames.profile import load_profile
+from larynx_nav.frames.quality import STEERING_PX, half_shrink
 from larynx_nav.frames.scope import Scope
 from larynx_nav.nodes import messages, topics
 from larynx_nav.nodes.base import LarynxNode
@@ -24,11 +25,15 @@ SETTLE_S = 0.3  # A subscriber learns of us a moment after we learn of it.
 
 
 class CameraNode(LarynxNode[CameraSettings]):
+    source_kind = LiveSource
+
     def __init__(self) -> None:
         super().__init__("camera", CameraSettings)
         cv2.setNumThreads(0)
         self._scope = Scope(load_profile(self.settings.scope), stream=True)
         self._image, self._info = self.advertise(topics.IMAGE), self.advertise(topics.CAMERA_INFO)
+        self._small = self.advertise(topics.SMALL_IMAGE)
+        self._optics: Optics | None = None
         self.counts = {"frames": 0, "refused": 0}
         self._frame_s = self._waited_s = time.monotonic()
         self._kind = kind_of(self.settings.source)
@@ -36,21 +41,38 @@ class CameraNode(LarynxNode[CameraSettings]):
         self._driver_optics: Optics | None = None
         self._subscription: Any = None
         self._subscribed_as: Any = None
-        self._started = False
+        self._started, self._awaiting_recorder = False, self.settings.recorded
         if self._kind is Kind.TOPIC:
             self._topic = self.resolve_topic_name(self.settings.topic or topics.SOURCE_IMAGE.name)
             self.listen(topics.SOURCE_INFO._replace(name=info_topic_of(self._topic)), self._on_info)
             self.every(WATCH_S, self._watch_topic)
         else:
-            self._source = LiveSource(
+            self._source = self.source_kind(
                 self.settings, self.create_guard_condition(self._on_frame).trigger
             )
             self.every(WATCH_S, self._watch_source)
 
+    def _recorder_ready(self) -> bool:
+        """No trial can begin without a picture, so none begins before its recording does."""
+        if self._awaiting_recorder:
+            listeners = self.get_subscriptions_info_by_topic(self._image.topic_name)
+            self._awaiting_recorder = all(each.node_name != "recorder" for each in listeners)
+        return not self._awaiting_recorder
+
     def _publish(self, pixels: Array, optics: Optics | None, stamp: Any) -> None:
+        if not self._recorder_ready():
+            return
         view = self._scope.view(pixels, optics)
-        self._info.publish(messages.camera_info(view.optics, stamp))
-        self._image.publish(messages.image(view.pixels, stamp))
+        if changed := view.optics != self._optics:
+            self._optics, self._info_message = view.optics, messages.camera_info(view.optics, stamp)
+            self._info.publish(self._info_message)
+        # Steering's small copy goes first, and the whole picture only to those who want it.
+        self._small.publish(messages.image(half_shrink(view.pixels, (STEERING_PX,) * 2), stamp))
+        if not changed:
+            self._info_message.header = stamp
+            self._info.publish(self._info_message)
+        if self._image.get_subscription_count():
+            self._image.publish(messages.image(view.pixels, stamp))
         self.counts["frames"] += 1
         self._frame_s = time.monotonic()
 
@@ -67,7 +89,7 @@ class CameraNode(LarynxNode[CameraSettings]):
         if not self._started:
             # A recording waits for the detector, which may be building its engine.
             ready = self.count_publishers(self.resolve_topic_name(topics.TARGET.name))
-            self._waited_s = self._waited_s if ready else now_s
+            self._waited_s = self._waited_s if ready and self._recorder_ready() else now_s
             if self._kind is not Kind.RECORDED or now_s - self._waited_s > SETTLE_S:
                 self._started, self._frame_s = True, now_s
                 source.start()

@@ -6,6 +6,9 @@ from typing import Any
 import cv2
 from geometry_msgs.msg import Point, Vector3
 
+from larynx_nav.frames.encodings import to_bgr
+from larynx_nav.frames.quality import STEERING_PX
+from larynx_nav.frames.scope import View
 from larynx_nav.glottis.detector import GlottisDetector
 from larynx_nav.glottis.stream import GlottisStream
 from larynx_nav.nodes import messages, topics
@@ -26,19 +29,25 @@ class GlottisNode(LarynxNode[GlottisSettings]):
         self.counts = {"backend": detector.backend, "frames": 0}
         self._stream = GlottisStream(detector, self.settings.confirm_frames)
         self._pictures = Pictures(self)
-        self.listen(topics.IMAGE, self._on_image, sole=True)
+        small_will_do = detector.info.input_px <= STEERING_PX
+        self.listen(
+            topics.SMALL_IMAGE if small_will_do else topics.IMAGE, self._on_image, sole=True
+        )
         self._target, self._mask = self.advertise(topics.TARGET), self.advertise(topics.MASK)
         self._centroid, self._heading = map(self.advertise, (topics.CENTROID, topics.HEADING))
 
     def _on_image(self, image: Any) -> None:
-        detection = self._stream(self._pictures.view(image), stamp_s(image), time.monotonic())
+        if self._pictures.optics is None:  # Without it, the rays of a squeezed copy would be wrong.
+            return
+        view = View.of_picture(to_bgr(image), self._pictures.optics)
+        detection = self._stream(view, stamp_s(image), time.monotonic())
         target, stamp = detection.target, image.header
         self._target.publish(messages.target(target, stamp))
         self.counts["frames"] += 1
-        if target.centroid and not target.frozen:
+        if target.centroid and not target.frozen and self._centroid.get_subscription_count():
             x, y, z = target.centroid
             self._centroid.publish(topics.CENTROID.type(header=stamp, point=Point(x=x, y=y, z=z)))
-        if target.box and not target.frozen:
+        if target.box and not target.frozen and self._heading.get_subscription_count():
             x, y, z = target.box
             self._heading.publish(topics.HEADING.type(header=stamp, vector=Vector3(x=x, y=y, z=z)))
         if self._mask.get_subscription_count():

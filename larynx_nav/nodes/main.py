@@ -4,20 +4,25 @@ import gc
 import importlib
 import os
 import signal
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-
-import rclpy
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.signals import SignalHandlerOptions
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 
 from larynx_nav import transport
 from larynx_nav.supervisor import PARENT_VARIABLE, STOP_SIGNALS
 
+NICENESS = {"overlay": 5, "recorder": 5, "watch": 10}  # Steering comes first.
+ANALYSES = ("aga", "vessels")
+
 
 @contextmanager
-def ros_context(arguments: Sequence[str] = ()) -> Iterator[None]:
-    os.environ.update(transport.environment(os.environ.get(transport.NETWORK_VARIABLE, "local")))
+def ros_context(
+    arguments: Sequence[str] = (), environment: Mapping[str, str] | None = None
+) -> Iterator[None]:
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    network = os.environ.get(transport.NETWORK_VARIABLE, "local")
+    os.environ.update(environment or transport.environment(network))
     transport.keep_freed_memory()
     # rclpy's own handlers would shut ROS down before a node has made things safe.
     rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
@@ -27,21 +32,36 @@ def ros_context(arguments: Sequence[str] = ()) -> Iterator[None]:
         rclpy.try_shutdown()
 
 
-def run(name: str, ros_arguments: Sequence[str]) -> None:
+def run(
+    name: str,
+    ros_arguments: Sequence[str],
+    module: str = "",
+    segment_mib: float | None = None,
+) -> None:
+    """The node's class is `<Name>Node`, in the module of its name unless another is given."""
     signals: list[int] = []
     for number in STOP_SIGNALS:
         signal.signal(number, lambda received, _: signals.append(received))
     parent = int(os.environ.get(PARENT_VARIABLE, 0))
     if parent:
         os.setpgrp()  # Ctrl-C then reaches only the supervisor, which stops the nodes in order.
-    kind = getattr(importlib.import_module(f"larynx_nav.nodes.{name}"), f"{name.title()}Node")
-    with ros_context(ros_arguments):
-        node, executor = kind(), SingleThreadedExecutor()
+    # Before the imports and the threads, so that start-up yields too and every thread inherits it.
+    os.nice(NICENESS.get(name, 0))
+    if name in ANALYSES:
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    from rclpy.executors import SingleThreadedExecutor
+
+    found = importlib.import_module(module or f"larynx_nav.nodes.{name}")
+    with ExitStack() as cleanup:
+        with transport.tailored(name, segment_mib) as environment:
+            cleanup.enter_context(ros_context(ros_arguments, environment))
+            node = getattr(found, f"{name.title()}Node")()
+        executor = SingleThreadedExecutor()
         try:
             executor.add_node(node)
             gc.freeze()  # A full collection over everything imported would stall a frame.
             while not (signals or node.finished or (parent and os.getppid() != parent)):
-                executor.spin_once(timeout_sec=0.1)
+                executor.spin_once(timeout_sec=0.2)
         finally:
             node.close()
             executor.shutdown()

@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from sensor_msgs.msg import CameraInfo, Image, JointState, Joy, PointCloud2, PointField
+from sensor_msgs.msg import (
+    CameraInfo,
+    CompressedImage,
+    Image,
+    JointState,
+    Joy,
+    PointCloud2,
+    PointField,
+)
 from std_msgs.msg import Header
 
 from larynx_nav.arrays import Array
@@ -42,6 +50,10 @@ def image(pixels: Array, stamp: Header) -> Image:
     message = Image(header=stamp, height=height, width=width, encoding=encoding)
     message.step, message.data = pixels.size // height, _bytes(np.ascontiguousarray(pixels).ravel())
     return message
+
+
+def compressed(jpeg: Array, stamp: Header) -> CompressedImage:
+    return CompressedImage(header=stamp, format="bgr8; jpeg compressed bgr8", data=_bytes(jpeg))
 
 
 def camera_info(optics: Optics, stamp: Header) -> CameraInfo:
@@ -86,7 +98,13 @@ def diagnostic(
     return DiagnosticArray(header=stamp, status=[status])
 
 
-def state(value: Decision | GateStatus, stamp: Header) -> DiagnosticArray:
+def state(
+    value: Decision | GateStatus, stamp: Header, frame_s: float | None = None
+) -> DiagnosticArray:
+    """`frame_s` is the stamp of the frame that has just led to this decision."""
+    values = values_of(value)
+    if frame_s is not None:
+        values["latency_s"] = round(stamp.stamp.sec + stamp.stamp.nanosec / 1e9 - frame_s, 6)
     name = value.state if isinstance(value, Decision) else value.mode
     level = DiagnosticStatus.ERROR if name in (State.FAULT, Mode.FAULT) else DiagnosticStatus.OK
-    return diagnostic(name.value, level, value.reason, values_of(value), stamp)
+    return diagnostic(name.value, level, value.reason, values, stamp)

@@ -1,7 +1,6 @@
 """Draws the operator's view."""
 
 import math
-import os
 import time
 from collections import deque
 from contextlib import ExitStack
@@ -19,7 +18,9 @@ from larynx_nav.frames.video import writing_video
 from larynx_nav.nodes import messages, topics
 from larynx_nav.nodes.base import MAX_STAMP_OFFSET_S, LarynxNode
 from larynx_nav.nodes.pictures import Pictures
+from larynx_nav.nodes.scene3d import Scene3D
 from larynx_nav.overlay.drawing import Scene, draw
+from larynx_nav.overlay.pose import TipPose
 from larynx_nav.parameters import OverlaySettings
 from larynx_nav.robot import load_robot
 
@@ -32,7 +33,6 @@ STARTING = Decision(State.HOLDING, "starting")
 class OverlayNode(LarynxNode[OverlaySettings]):
     def __init__(self) -> None:
         super().__init__("overlay", OverlaySettings)
-        os.nice(5)  # Steering comes first.
         cv2.setNumThreads(0)
         settings, self._cleanup = self.settings, ExitStack()
         self._robot = load_robot(settings.robot) if settings.robot else None
@@ -45,7 +45,8 @@ class OverlayNode(LarynxNode[OverlaySettings]):
         self._scene = Scene(blank, Optics.from_fov(400, 400, 90), STARTING, banner=settings.banner)
         self._stamp = self.now()
         self._decision: Any = None
-        self._joints: Any = None
+        self._analyses: dict[str, tuple[str, float]] = {}
+        self._pose, self._scene3d = TipPose(self._robot), Scene3D(self)
         self._frame_s = self._decided_s = self._drawn_s = -math.inf
         self._pictures, self._publisher = Pictures(self), self.advertise(topics.OVERLAY)
         self._recent: dict[topics.Topic, deque[Any]] = {}
@@ -54,19 +55,23 @@ class OverlayNode(LarynxNode[OverlaySettings]):
             self.listen(topic, lambda message, topic=topic: self._on_part(topic, message))  # type: ignore[misc]
         self.listen(topics.DECISION._replace(depth=1), self._on_decision)
         self.listen(topics.JOINTS, self._on_joints)
+        for topic in (topics.AGA_RESULT, topics.VESSELS_RESULT):
+            self.listen(topic, self._on_analysis)
         self.every(REFRESH_S, self._refresh)
+
+    def _on_analysis(self, message: Any) -> None:
+        for status in message.status:
+            self._analyses[status.name] = status.message, time.monotonic()
 
     def _on_decision(self, message: Any) -> None:
         self._decision, self._decided_s = wire.read_decision(message), time.monotonic()
 
     def _on_joints(self, message: Any) -> None:
-        if self._robot and (positions := wire.read_positions(message, self._robot.names)):
+        positions = wire.read_positions(message, self._robot.names) if self._robot else ()
+        if self._robot and positions and all(map(math.isfinite, positions)):
+            self._pose.follow(positions)
             pairs = zip(self._robot.joints, positions, strict=True)
-            travel = {
-                j.name: p / (j.max_rad if p > 0 else -j.min_rad)
-                for j, p in pairs
-                if math.isfinite(p)
-            }
+            travel = {j.name: p / (j.max_rad if p > 0 else -j.min_rad) for j, p in pairs}
             self._scene = replace(self._scene, travel=travel)
 
     def _on_part(self, topic: topics.Topic, message: Any) -> None:
@@ -78,7 +83,7 @@ class OverlayNode(LarynxNode[OverlaySettings]):
             for kept in self._recent.values()
         ]
         image, target, mask = parts
-        if image is None or target is None or mask is None:
+        if image is None or target is None or mask is None or mask.width != image.width:
             return
         view = self._pictures.view(image)
         replayed = abs(time.time() - wire.stamp_s(image)) > MAX_STAMP_OFFSET_S
@@ -94,6 +99,8 @@ class OverlayNode(LarynxNode[OverlaySettings]):
         self._draw()
 
     def _refresh(self) -> None:
+        target, live = self._scene.target, time.monotonic() - self._frame_s < STALE_S
+        self._scene3d.publish(self._pose, target.aim if live and not target.frozen else None)
         if time.monotonic() - self._drawn_s > 1.5 * REFRESH_S:
             self._draw()
 
@@ -105,7 +112,10 @@ class OverlayNode(LarynxNode[OverlaySettings]):
         if self._decision and now_s - self._decided_s > STALE_S:
             decision = SILENT
         stale = last is not None or now_s - self._frame_s > STALE_S
-        canvas = draw(replace(self._scene, decision=last or decision, stale=stale))
+        notes = tuple(
+            (text, now_s - then_s) for _, (text, then_s) in sorted(self._analyses.items())
+        )
+        canvas = draw(replace(self._scene, decision=last or decision, stale=stale, notes=notes))
         self._publisher.publish(messages.image(canvas, self._stamp))
         if self._video and self._frame_s > -math.inf and not last:
             self._video.write(canvas)

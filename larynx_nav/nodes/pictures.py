@@ -12,14 +12,14 @@ from larynx_nav.nodes.base import LarynxNode
 
 class Pictures:
     def __init__(self, node: LarynxNode[Any]) -> None:
-        self._optics: Optics | None = None
-        node.listen(topics.CAMERA_INFO, self._on_info)
+        self.optics: Optics | None = None
+        self.listener = node.listen(topics.CAMERA_INFO, self._on_info)
 
     def _on_info(self, message: Any) -> None:
-        self._optics = optics_of_message(message)
+        self.optics = optics_of_message(message)
 
     def view(self, image: Any) -> View:
-        size_px, optics = (image.width, image.height), self._optics
+        size_px, optics = (image.width, image.height), self.optics
         pixels = to_bgr(image)
         if optics is None or optics.size_px != size_px:
             optics = Optics.from_fov(*size_px, ScopeProfile.fov_deg)

@@ -1,27 +1,24 @@
 """Records the cropped picture and everything that was decided from it."""
 
 import json
-import os
 from functools import partial
 from pathlib import Path
 
-from rclpy.qos import QoSProfile, ReliabilityPolicy
-
 from larynx_nav.nodes import topics
-from larynx_nav.nodes.base import LarynxNode
+from larynx_nav.nodes.base import LarynxNode, quality_of
 from larynx_nav.parameters import RecorderSettings
 from larynx_nav.recording.session import Session
 
 RECORDED = (
     *(topics.CAMERA_INFO, topics.IMAGE, topics.TARGET, topics.JOY, topics.DECISION),
-    *(topics.REQUEST, topics.COMMAND, topics.GATE, topics.JOINTS),
+    *(topics.REQUEST, topics.COMMAND, topics.GATE, topics.JOINTS, topics.JOURNAL),
+    *(topics.AGA_RESULT, topics.VESSELS_RESULT),
 )
 
 
 class RecorderNode(LarynxNode[RecorderSettings]):
     def __init__(self) -> None:
         super().__init__("recorder", RecorderSettings)
-        os.nice(5)
         names = {topic: self.resolve_topic_name(topic.name) for topic in RECORDED}
         types = {
             name: f"{topic.type.__module__.partition('.')[0]}/msg/{topic.type.__name__}"
@@ -29,9 +26,9 @@ class RecorderNode(LarynxNode[RecorderSettings]):
         }
         setup = json.loads(self.settings.setup or "{}")
         self._session = Session(Path(self.settings.folder), types, setup)
-        # Best effort, so that no publisher ever waits for the disk.
-        quality = QoSProfile(depth=30, reliability=ReliabilityPolicy.BEST_EFFORT)
+        # Best effort but for the journal, so that no publisher resends a picture for the disk.
         for topic, name in names.items():
+            quality = quality_of(topic._replace(depth=max(topic.depth, 30)), reliable=False)
             self.create_subscription(
                 topic.type, name, partial(self._session.add, name), quality, raw=True
             )

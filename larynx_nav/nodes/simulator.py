@@ -25,7 +25,7 @@ from larynx_nav.sim.scenes import AirwayScene
 from larynx_nav.sim.terminal import ServoTerminal
 from larynx_nav.sim.trials import BENCH_AIRWAY, BENCH_START, Trial
 from larynx_nav.sim.world import World
-from larynx_nav.wire import read_decision
+from larynx_nav.wire import read_decision, read_latency_s
 
 RELEASE_WAIT_S = 2.0
 LINGER_S = 2.0
@@ -53,7 +53,7 @@ class SimulatorNode(LarynxNode[SimulatorSettings]):
             if settings.operator and not self.robot.buttons.device
             else None
         )
-        self.listen(topics.DECISION._replace(depth=1), self._on_decision)
+        self.listen(topics.DECISION, self._on_decision)
         self._stepped_s = time.monotonic()
         self.every(1 / 60, self._step)
         self.every(1 / settings.rate_hz, self._publish_frame)
@@ -64,9 +64,7 @@ class SimulatorNode(LarynxNode[SimulatorSettings]):
     def _on_decision(self, message: Any) -> None:
         self._decision = read_decision(message)
         # Like a person, the operator waits for the display to come alive before arming.
-        self._seeing = self._seeing or bool(
-            self.count_publishers(self.resolve_topic_name(topics.TARGET.name))
-        )
+        self._seeing = self._seeing or read_latency_s(message) is not None
         if self._seeing:
             self._operator.show(self._decision, self.world.time_s)
 

@@ -1,7 +1,6 @@
 """The operator's view. Everything that a colour says is also said by a word or a shape."""
 
 import math
-import textwrap
 from dataclasses import dataclass, field
 
 import cv2
@@ -11,15 +10,13 @@ from larynx_nav.arrays import Array
 from larynx_nav.control.status import Decision, Instruction, State
 from larynx_nav.frames.optics import Optics
 from larynx_nav.geometry import FORWARD, Ray
+from larynx_nav.overlay.lettering import BLACK, GREY, LINE_PX, SMALL, WHITE, Colour, paragraph, text
 from larynx_nav.target import Target
 
 WIDTH_PX, PICTURE_PX, TOP_PX, BOTTOM_PX = 640, 520, 44, 132
-WHITE, GREY, BLACK = (255, 255, 255), (170, 170, 170), (0, 0, 0)
 GREEN, AMBER, RED, CYAN = (90, 220, 60), (30, 190, 255), (70, 70, 255), (255, 230, 60)
-FONT = cv2.FONT_HERSHEY_DUPLEX
+NOTE_FRESH_S, NOTE_SHOWN_S = 1.5, 60.0
 _COLOURS = {Instruction.ADVANCE: GREEN, Instruction.STOP: RED, Instruction.HOLD: WHITE}
-
-Colour = tuple[int, int, int]
 
 
 @dataclass(frozen=True)
@@ -32,17 +29,7 @@ class Scene:
     banner: str = ""
     stale: bool = False
     travel: dict[str, float] = field(default_factory=dict)  # by joint, -1 to 1; empty: no robot
-
-
-def _text(
-    canvas: Array, text: str, x: int, y: int, scale: float, colour: Colour, align: float = 0
-) -> None:
-    """`align` is 0 for text that starts at x, 0.5 for centred, and 1 for text that ends there."""
-    thickness = max(1, round(1.6 * scale))
-    width = cv2.getTextSize(text, FONT, scale, thickness)[0][0]
-    cv2.putText(
-        canvas, text, (round(x - align * width), y), FONT, scale, colour, thickness, cv2.LINE_AA
-    )
+    notes: tuple[tuple[str, float], ...] = ()  # each analysis's latest result, and its age
 
 
 def _outlined(canvas: Array, lines: list[Array], colour: Colour, closed: bool = False) -> None:
@@ -85,12 +72,21 @@ def _draw_travel(canvas: Array, travel: dict[str, float]) -> None:
     for row, (name, share) in enumerate(travel.items()):
         y, middle, half = TOP_PX + PICTURE_PX + 20 + 24 * row, WIDTH_PX - 50, 38
         colour = AMBER if abs(share) > 0.9 else GREY
-        _text(
+        text(
             canvas, "LIMIT" if abs(share) > 0.9 else name, middle - half - 6, y + 5, 0.45, colour, 1
         )
         cv2.rectangle(canvas, (middle - half, y - 6), (middle + half, y + 6), colour)
         x = middle + round(half * min(max(share, -1), 1))
         cv2.rectangle(canvas, (middle, y - 6), (x, y + 6), colour, cv2.FILLED)
+
+
+def _draw_notes(canvas: Array, notes: tuple[tuple[str, float], ...]) -> None:
+    shown = [(words, age_s) for words, age_s in notes if age_s < NOTE_SHOWN_S]
+    for row, (words, age_s) in enumerate(shown):
+        top, fresh = TOP_PX + PICTURE_PX - LINE_PX * (len(shown) - row), age_s < NOTE_FRESH_S
+        canvas[top : top + LINE_PX] //= 4
+        words = words if fresh else f"{age_s:.0f} s ago, {words}"
+        text(canvas, words, 14, top + 15, 0.9 * SMALL, WHITE if fresh else GREY)
 
 
 def draw(scene: Scene) -> Array:
@@ -104,7 +100,7 @@ def draw(scene: Scene) -> Array:
     if scene.stale or scene.target.frozen:
         picture = cv2.convertScaleAbs(picture, alpha=0.33)
         words = "NO LIVE PICTURE" if scene.stale else "PICTURE FROZEN"
-        _text(picture, words, picture.shape[1] // 2, len(picture) // 2, 1.2, WHITE, 0.5)
+        text(picture, words, picture.shape[1] // 2, len(picture) // 2, 1.2, WHITE, 0.5)
         instruction = Instruction.STOP if decision.state is State.FAULT else Instruction.HOLD
     else:
         _draw_target(picture, scene)
@@ -113,17 +109,17 @@ def draw(scene: Scene) -> Array:
 
     if scene.banner:
         cv2.rectangle(canvas, (0, 0), (170, TOP_PX - 6), AMBER, cv2.FILLED)
-        _text(canvas, scene.banner, 85, 27, 0.7, BLACK, 0.5)
-    _text(canvas, decision.state.value, WIDTH_PX // 2 + 20, 27, 0.6, WHITE, 0.5)
+        text(canvas, scene.banner, 85, 27, 0.7, BLACK, 0.5)
+    text(canvas, decision.state.value, WIDTH_PX // 2 + 20, 27, 0.6, WHITE, 0.5)
     if scene.travel:
         pedal, colour = ("pedal DOWN", WHITE) if decision.pedal else ("pedal up", GREY)
-        _text(canvas, pedal, WIDTH_PX - 10, 27, 0.55, colour, 1)
+        text(canvas, pedal, WIDTH_PX - 10, 27, 0.55, colour, 1)
     words = instruction.value.upper()
     if instruction in (Instruction.ROLL_LEFT, Instruction.ROLL_RIGHT):
         words += f" {abs(math.degrees(decision.roll_rad)):.0f}"
     base = TOP_PX + PICTURE_PX
-    _text(canvas, words, 14, base + 50, 1.6, _COLOURS.get(instruction, AMBER))
-    for row, line in enumerate(textwrap.wrap(decision.reason, 64, max_lines=3)):
-        _text(canvas, line, 14, base + 80 + 21 * row, 0.52, WHITE)
+    text(canvas, words, 14, base + 50, 1.6, _COLOURS.get(instruction, AMBER))
+    paragraph(canvas, decision.reason, base + 80, 3)
+    _draw_notes(canvas, scene.notes)
     _draw_travel(canvas, scene.travel)
     return canvas

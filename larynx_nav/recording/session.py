@@ -1,7 +1,6 @@
 """One recording: a new bag, what it was made with, and the thread that keeps the disk waiting."""
 
 import hashlib
-import itertools
 import json
 import queue
 import shutil
@@ -14,7 +13,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from larynx_nav import __version__
-from larynx_nav.files import write_bytes
+from larynx_nav.files import unused, write_bytes
 from larynx_nav.frames.profile import load_profile
 from larynx_nav.recording.writer import BagWriter, Message
 from larynx_nav.shipped import GLOTTIS_MODEL
@@ -44,9 +43,7 @@ def _store_setup(folder: Path, parameters: dict[str, Any]) -> None:
 
 class Session:
     def __init__(self, parent: Path, types: Mapping[str, str], parameters: dict[str, Any]) -> None:
-        name = time.strftime("%Y-%m-%d_%H-%M-%S")
-        names = itertools.chain([name], (f"{name}_{number}" for number in itertools.count(2)))
-        self.folder = next(parent / name for name in names if not (parent / name).exists())
+        (self.folder,) = unused(parent / time.strftime("%Y-%m-%d_%H-%M-%S"))
         self._writer = BagWriter(self.folder, types)
         _store_setup(self.folder, parameters)
         self._waiting: queue.SimpleQueue[Message] = queue.SimpleQueue()

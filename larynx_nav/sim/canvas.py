@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -44,6 +45,16 @@ def paint(picture: Array, over: Array, alpha: Array) -> Array:
 
 def paler(colour: Array, amount: float) -> Array:
     return np.clip(colour + (1 - colour) * amount, 0, 1)
+
+
+class Pose(NamedTuple):
+    """Where a larynx lies, in picture widths from the middle."""
+
+    length: float
+    x: float
+    y: float
+    roll_rad: float  # 0 with its front at the top
+    squeeze: float = 1.0
 
 
 class Canvas:
@@ -114,14 +125,17 @@ class Canvas:
             factor *= 1 - coloured(vessels, np.array([1, 1, 0.35]))
         return factor
 
-    def place(self, shortest: float, longest: float) -> tuple[Array, Array, float]:
-        """Larynx coordinates (see `larynx`) at a random pose, and their unit in picture widths."""
+    def pose(self, shortest: float, longest: float) -> Pose:
         length = self.scale(shortest, longest)
         reach = 0.48 if self.chance(0.2) else 0.4 - 0.22 * min(length, 1)
         squeeze = self.scale(1, 1.6) if self.chance(0.4) else 1  # as a wide frame is, into a square
-        x = (self.x - self.between(-reach, reach)) * squeeze / length
-        y = (self.y - self.between(-reach, reach)) / length
-        roll = self.between(0, math.tau)
+        x, y = self.between(-reach, reach), self.between(-reach, reach)
+        return Pose(length, x, y, self.between(0, math.tau), squeeze)
+
+    def place(self, shortest: float, longest: float) -> tuple[Array, Array, float]:
+        """Larynx coordinates (see `larynx`) at a random pose, and their unit in picture widths."""
+        length, centre_x, centre_y, roll, squeeze = map(float, self.pose(shortest, longest))
+        x, y = (self.x - centre_x) * squeeze / length, (self.y - centre_y) / length
         across = (math.cos(roll) * x + math.sin(roll) * y) * self.scale(0.75, 1.3)
         along = math.cos(roll) * y - math.sin(roll) * x
         cells = min(2.2 / length + 1, 16)

@@ -57,9 +57,10 @@ def draw_lumen(canvas: Canvas, u: Array, v: Array, colour: Array) -> Array:
     pick = canvas.between
     lit = pick(0.5, 1.05) if canvas.chance(0.7) else pick(0.03, 0.5)
     tint = paler(colour, pick(-0.25, 0.55)) * np.array([pick(0.75, 1.05), 1, 1], np.float32)
-    if canvas.tissue and canvas.chance(0.15):
-        photo = canvas.photograph(0.4, 0.9)[..., 1] + 0.02
-        return coloured(np.minimum(photo / float(photo.mean()), 1.4) * (0.75 * lit), tint)
+    if canvas.tissue and canvas.chance(0.3):
+        photo = canvas.photograph(0.4, 1)[..., 1] + 0.02
+        photo /= blur(photo, pick(5, 30)) + 0.02  # Its ridges stay, and its own lumen goes.
+        return coloured(np.minimum(photo, 1.4) * (pick(0.7, 0.9) * lit), paler(tint, pick(0, 0.4)))
     radius = np.hypot((u - pick(-0.15, 0.15)) * pick(0.6, 1.5), v - pick(0.55, 1.15))
     core = pick(0.02, 0.85)
     if canvas.chance(0.3):  # Only the front wall shows: mucosa like the rest, a little darker.

@@ -8,6 +8,13 @@ from torch import Tensor, nn
 from larynx_nav.training.blocks import SPPF, Conv, LightSRM
 
 
+def normalise(pictures: Tensor) -> Tensor:
+    """BGR bytes (batch, height, width, 3) to a backbone's input, at one mean brightness."""
+    pixels = pictures.float().permute(0, 3, 1, 2)
+    # The offset keeps a black frame's noise from being stretched into a picture.
+    return pixels * (2.3 / (pixels.mean((1, 2, 3), keepdim=True) + 12)) - 2
+
+
 class Backbone(nn.Module):
     widths: tuple[int, ...]
 
@@ -52,8 +59,7 @@ def _unit(inputs: int, outputs: int, kernel: int, stride: int = 1) -> list[nn.Mo
 
 
 class InvertedResidual(nn.Sequential):
-    def __init__(self, inputs: int, outputs: int, stride: int = 1, wide: int = 0) -> None:
-        wide = wide or inputs * 6
+    def __init__(self, inputs: int, outputs: int, stride: int, wide: int) -> None:
         super().__init__(
             *_unit(inputs, wide, 1),
             nn.ReLU6(inplace=True),
@@ -68,18 +74,18 @@ class InvertedResidual(nn.Sequential):
         return features + result if self.has_shortcut else result
 
 
-def _run(inputs: int, outputs: int, count: int, stride: int) -> list[nn.Module]:
-    rest = (InvertedResidual(outputs, outputs) for _ in range(count - 1))
-    return [InvertedResidual(inputs, outputs, stride), *rest]
+def _run(inputs: int, outputs: int, count: int, stride: int, expansion: int) -> list[nn.Module]:
+    rest = (InvertedResidual(outputs, outputs, 1, outputs * expansion) for _ in range(count - 1))
+    return [InvertedResidual(inputs, outputs, stride, inputs * expansion), *rest]
 
 
 class MobileBackbone(Backbone):
-    """MobileNetV2 up to its first stride-32 block, with its three costliest blocks thinned."""
+    """MobileNetV2 up to its first stride-32 block, with each block's inner layer thinned."""
 
     widths = (24, 32, 96, 160)
 
     def __init__(self, thinned: bool = True) -> None:
-        wide = (48, 64, 112) if thinned else (96, 144, 144)
+        wide, expansion = ((48, 64, 96), 4) if thinned else ((96, 144, 144), 6)
         stem = [*_unit(3, 32, 3, 2), nn.ReLU6(inplace=True)]
         stem += [*_unit(32, 32, 3), nn.ReLU6(inplace=True), *_unit(32, 16, 1)]
         super().__init__(
@@ -89,9 +95,9 @@ class MobileBackbone(Backbone):
                     InvertedResidual(16, 24, 2, wide[0]),
                     InvertedResidual(24, 24, 1, wide[1]),
                 ),
-                nn.Sequential(InvertedResidual(24, 32, 2, wide[2]), *_run(32, 32, 2, 1)),
-                nn.Sequential(*_run(32, 64, 4, 2), *_run(64, 96, 3, 1)),
-                nn.Sequential(*_run(96, 160, 1, 2)),
+                nn.Sequential(InvertedResidual(24, 32, 2, wide[2]), *_run(32, 32, 2, 1, expansion)),
+                nn.Sequential(*_run(32, 64, 4, 2, expansion), *_run(64, 96, 3, 1, expansion)),
+                nn.Sequential(*_run(96, 160, 1, 2, expansion)),
             ]
         )
 

@@ -2,6 +2,11 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
+
+
+def doubled(features: Tensor) -> Tensor:
+    return functional.interpolate(features, scale_factor=2.0)
 
 
 class Conv(nn.Sequential):

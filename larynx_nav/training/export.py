@@ -15,8 +15,9 @@ from larynx_nav.inference.model import METADATA_KEY, ModelInfo
 from larynx_nav.inference.onnx_runtime import OnnxRuntime
 from larynx_nav.inference.parity import disagreement
 from larynx_nav.training.network import GlottisNet, boxes_from
+from larynx_nav.training.weights import Network
 
-OUTPUTS = ("scores", "boxes", "masks")
+OUTPUTS = {"glottis": ("scores", "boxes", "masks"), "aga": ("heatmaps",)}
 OPSET = 18  # TensorRT 10.3 reads up to 20.
 TOLERANCE = 2e-3
 
@@ -51,8 +52,14 @@ def _simplify(graph: onnx.GraphProto) -> None:
         graph.initializer.remove(constants[name])
 
 
-def export(network: GlottisNet, path: Path, threshold: float) -> None:
-    deployed, side_px = Deployed(network).eval(), network.input_px
+class DeployedLandmarks(nn.Sequential):
+    def forward(self, picture: Tensor) -> tuple[Tensor]:
+        return (self[0](picture).squeeze(0),)
+
+
+def export(network: Network, path: Path, threshold: float) -> None:
+    deployed = Deployed(network) if isinstance(network, GlottisNet) else DeployedLandmarks(network)
+    deployed, side_px, outputs = deployed.eval(), network.input_px, OUTPUTS[network.task]
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)
@@ -60,7 +67,7 @@ def export(network: GlottisNet, path: Path, threshold: float) -> None:
             deployed,
             (torch.zeros(1, side_px, side_px, 3, dtype=torch.uint8),),
             input_names=["picture"],
-            output_names=OUTPUTS,
+            output_names=outputs,
             opset_version=OPSET,
             dynamo=True,
             verbose=False,
@@ -68,13 +75,13 @@ def export(network: GlottisNet, path: Path, threshold: float) -> None:
     assert program is not None
     model = program.model_proto
     _simplify(model.graph)
-    info = ModelInfo("glottis", network.classes, side_px, threshold)
+    info = ModelInfo(network.task, network.classes, side_px, threshold)
     onnx.helper.set_model_props(model, {METADATA_KEY: info.to_json()})
 
     @torch.no_grad()
     def in_pytorch(picture: Array) -> dict[str, Array]:
         results = deployed(torch.from_numpy(picture))
-        return {name: result.numpy() for name, result in zip(OUTPUTS, results, strict=True)}
+        return {name: result.numpy() for name, result in zip(outputs, results, strict=True)}
 
     with replacing(path) as partial:
         partial.write_bytes(model.SerializeToString())

@@ -10,7 +10,7 @@ MAX_POSITIVES = 3
 IOU_WEIGHT, CENTRE_WEIGHT, CENTRE_RADIUS_STRIDES = 3.0, 3.0, 3.0
 BOX_WEIGHT, DICE_WEIGHT = 2.0, 2.0
 PIXEL_WEIGHT, PEAK_WEIGHT = 6.0, 0.7
-SHUT_WEIGHT = 1.5
+SHUT_WEIGHT = 0.8
 MIN_MASK_PX = 6
 
 
@@ -56,14 +56,19 @@ def _mean_where(values: Tensor, chosen: Tensor) -> Tensor:
 
 
 def losses(
-    prediction: Prediction, masks: Tensor, boxes_px: Tensor, known: Tensor, anchors: Tensor
+    prediction: Prediction,
+    masks: Tensor,
+    boxes_px: Tensor,
+    known: Tensor,
+    anchors: Tensor,
+    sure_iou: float,
 ) -> dict[str, Tensor]:
     logits = prediction.logits
     present = boxes_px[..., 2] > boxes_px[..., 0]
     iou, giou = overlaps(prediction.boxes_px[:, None], boxes_px[:, :, None])
     iou = iou.detach()
     positive = assign(logits, iou, _centres_px(masks, boxes_px), anchors) & present[..., None]
-    quality = iou * positive
+    quality = (iou / sure_iou).clamp(max=1) * positive
     focal = functional.binary_cross_entropy_with_logits(logits, quality, reduction="none")
     focal = focal * (quality - logits.sigmoid()).square() * known[..., None]
 

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from larynx_nav.training.backbones import Backbone, MobileBackbone, PaperBackbone
-from larynx_nav.training.blocks import Conv, LightSRM, Separable
+from larynx_nav.training.backbones import Backbone, MobileBackbone, PaperBackbone, normalise
+from larynx_nav.training.blocks import Conv, LightSRM, Separable, doubled
 
 STRIDES = (8, 16, 32)
 MASK_STRIDE = 2
@@ -38,10 +38,6 @@ class Prediction(NamedTuple):
     mask_logits: Tensor  # batch, class, height, width, at MASK_STRIDE
 
 
-def _doubled(features: Tensor) -> Tensor:
-    return functional.interpolate(features, scale_factor=2.0)
-
-
 class SRFPN(nn.Module):
     """Top-down, then bottom-up, with a LightSRM after each merge."""
 
@@ -57,8 +53,8 @@ class SRFPN(nn.Module):
 
     def forward(self, features: list[Tensor]) -> list[Tensor]:
         fine, middle, coarse = (layer(f) for layer, f in zip(self.lateral, features, strict=True))
-        middle = self.top_down[0](middle + _doubled(self.narrow[0](coarse)))
-        fine = fine + _doubled(self.narrow[1](middle))
+        middle = self.top_down[0](middle + doubled(self.narrow[0](coarse)))
+        fine = fine + doubled(self.narrow[1](middle))
         # The shortcuts let the pretrained features reach the heads from the first step.
         fine = fine + self.top_down[1](fine)
         middle = middle + self.bottom_up[0](middle + self.shrink[0](fine))
@@ -83,6 +79,7 @@ def boxes_from(reach: Tensor, anchors: Tensor) -> Tensor:
 
 
 class GlottisNet(nn.Module):
+    task = "glottis"
     anchors: Tensor
 
     def __init__(self, size: str = "default", classes: tuple[str, ...] = ("glottis",)) -> None:
@@ -110,18 +107,11 @@ class GlottisNet(nn.Module):
                 nn.init.constant_(head.get_parameter("bias"), bias)
         self.register_buffer("anchors", anchors(self.input_px), persistent=False)
 
-    @staticmethod
-    def normalise(pictures: Tensor) -> Tensor:
-        """BGR bytes (batch, height, width, 3) to the backbone's input, at one mean brightness."""
-        pixels = pictures.float().permute(0, 3, 1, 2)
-        # The offset keeps a black frame's noise from being stretched into a picture.
-        return pixels * (2.3 / (pixels.mean((1, 2, 3), keepdim=True) + 12)) - 2
-
     def heads(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Like `forward`, with the boxes still raw and shaped (batch, 4, anchor)."""
-        detail, *features = self.backbone(self.normalise(pictures))
+        detail, *features = self.backbone(normalise(pictures))
         levels = self.neck(features)
-        mask = self.mask_mix(self.mask_detail(detail) + _doubled(self.mask_context(levels[0])))
+        mask = self.mask_mix(self.mask_detail(detail) + doubled(self.mask_context(levels[0])))
         logits, reach = (
             torch.cat([head(f).flatten(2) for head, f in zip(heads, levels, strict=True)], 2)
             for heads in (self.class_heads, self.box_heads)

@@ -16,17 +16,12 @@ from tqdm import tqdm
 
 from larynx_nav.datasets.loading import DataSet
 from larynx_nav.errors import LarynxNavError
-from larynx_nav.training import imagenet
 from larynx_nav.training.backbones import MobileBackbone
-from larynx_nav.training.calibration import calibrate
-from larynx_nav.training.losses import losses
-from larynx_nav.training.network import SIZES, GlottisNet
-from larynx_nav.training.pictures.mix import Mix
 from larynx_nav.training.recipes import Recipe
+from larynx_nav.training.tasks import TASKS, Task
 from larynx_nav.training.weights import load_network, read_tensors, save_network, write_tensors
 
 CHECKPOINT_EVERY_S = 60.0
-CALIBRATION_BATCHES = 250
 WARM_UP_SHARE = 0.02
 AVERAGE_OVER_SHARE = 0.02  # of the run: how far back the saved weights' moving average reaches
 
@@ -53,23 +48,19 @@ def _has_bfloat16(device: torch.device, size: str) -> bool:
 class Run:
     """Everything that a checkpoint must hold."""
 
-    def __init__(self, recipe: Recipe, mix: Mix, folder: Path, device: torch.device) -> None:
+    def __init__(self, recipe: Recipe, task: Task, folder: Path, device: torch.device) -> None:
         self.checkpoint = folder / "checkpoint.safetensors"
-        self.weights = folder / "glottis.safetensors"
+        self.weights = folder / f"{recipe.task}.safetensors"
         if self.weights.exists() and not self.checkpoint.exists():
             raise LarynxNavError(f"{self.weights} exists already; choose a new --out.")
-        self.identity = {**asdict(recipe), "classes": list(recipe.classes), "data": mix.fingerprint}
-        torch.manual_seed(recipe.seed)
+        self.identity = {**asdict(recipe), "classes": list(recipe.classes)}
+        self.identity["data"] = task.mix.fingerprint
+        network = task.network
         if recipe.init:
-            network = load_network(Path(recipe.init), recipe.classes)
-            if network.size != recipe.size:
-                raise LarynxNavError(f"{recipe.init} is another size; add --size {network.size}.")
-        else:
-            network = GlottisNet(recipe.size, recipe.classes)
+            load_network(Path(recipe.init), network)
+        elif not self.checkpoint.exists():
+            task.pretrain()
         if isinstance(network.backbone, MobileBackbone):
-            if not recipe.init and not self.checkpoint.exists():
-                pictures = torch.cat([torch.from_numpy(mix[n].pictures) for n in range(3)])
-                imagenet.load_into(network.backbone, network.normalise(pictures))
             network.backbone.freeze_stem()
         self.network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.average = {name: value.clone() for name, value in network.state_dict().items()}
@@ -137,12 +128,12 @@ def train(sets: Sequence[DataSet], recipe: Recipe, folder: Path, workers: int) -
     if distributed.is_torchelastic_launched():
         distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
         rank, world = distributed.get_rank(), distributed.get_world_size()
-    size_px = SIZES[recipe.size].input_px
-    mix = Mix(sets, recipe.classes, size_px, recipe.batch_size, recipe.synthetic_share, recipe.seed)
-    run = Run(recipe, mix, folder, device)
+    torch.manual_seed(recipe.seed)
+    task = TASKS[recipe.task](sets, recipe)
+    run = Run(recipe, task, folder, device)
     model = nn.parallel.DistributedDataParallel(run.network) if world > 1 else run.network
     indices = range(run.step * world + rank, recipe.steps * world, world)
-    batches: Any = DataLoader(mix, None, sampler=indices, num_workers=workers)  # type: ignore[arg-type]
+    batches: Any = DataLoader(task.mix, None, sampler=indices, num_workers=workers)  # type: ignore[arg-type]
     progress = tqdm(
         batches, "train", recipe.steps, initial=run.step, disable=rank > 0, mininterval=2
     )
@@ -152,8 +143,7 @@ def train(sets: Sequence[DataSet], recipe: Recipe, folder: Path, workers: int) -
         pictures, *labels = (part.to(device) for part in batch)
         with torch.autocast(device.type, torch.bfloat16, _has_bfloat16(device, recipe.size)):
             prediction = model(pictures)
-        masks, boxes_px, known = labels
-        parts = losses(prediction, masks, boxes_px, known, run.network.anchors)
+        parts = task.losses(prediction, *labels)
         run.advance(torch.stack(list(parts.values())).sum(), recipe.steps)
         for name, value in parts.items():
             smoothed[name] = 0.98 * smoothed.get(name, value.item()) + 0.02 * value.item()
@@ -167,7 +157,6 @@ def train(sets: Sequence[DataSet], recipe: Recipe, folder: Path, workers: int) -
         return None
     run.save()
     run.network.load_state_dict(run.average)
-    unseen = range(min(CALIBRATION_BATCHES, 1 + recipe.steps // 10))
-    calibrate(run.network, (mix[recipe.steps * world + number] for number in unseen))
+    task.finish(recipe.steps * world)
     save_network(run.network, run.weights)
     return run.weights

@@ -10,9 +10,11 @@ from torch import Tensor
 
 from larynx_nav.errors import LarynxNavError
 from larynx_nav.files import write_bytes
+from larynx_nav.training.aga.network import LandmarkNet
 from larynx_nav.training.network import GlottisNet
 
 FORMAT_VERSION = 1
+Network = GlottisNet | LandmarkNet
 
 
 def write_tensors(path: Path, tensors: dict[str, Tensor], **facts: Any) -> None:
@@ -34,23 +36,28 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     return tensors, facts
 
 
-def save_network(network: GlottisNet, path: Path) -> None:
-    write_tensors(path, network.state_dict(), size=network.size, classes=network.classes)
+def save_network(network: Network, path: Path) -> None:
+    facts = {"task": network.task, "size": network.size, "classes": network.classes}
+    write_tensors(path, network.state_dict(), **facts)
 
 
-def load_network(path: Path, classes: tuple[str, ...] | None = None) -> GlottisNet:
-    """With other `classes`, those that the file knows keep their heads and the rest start anew."""
+def load_network(path: Path, into: Network | None = None) -> Network:
+    """Classes of `into` that the file knows keep their heads, and the rest stay as they are."""
     tensors, facts = read_tensors(path)
     if "classes" not in facts:
-        raise LarynxNavError(f"{path} is a checkpoint; give the finished glottis.safetensors.")
+        raise LarynxNavError(f"{path} is a checkpoint; give the finished weights beside it.")
     stored = facts["classes"]
-    network = GlottisNet(facts["size"], classes or tuple(stored))
-    for name, fresh in network.state_dict().items():
+    if into is None:
+        into = LandmarkNet() if facts["task"] == "aga" else GlottisNet(facts["size"], tuple(stored))
+    for name in ("task", "size"):
+        if facts[name] != getattr(into, name):
+            raise LarynxNavError(f"{path} is for another {name}; add --{name} {facts[name]}.")
+    for name, fresh in into.state_dict().items():
         if name.startswith(("class_heads", "mask_head")):
-            rows = fresh.clone().unflatten(0, (len(network.classes), -1))
-            for index, label in enumerate(network.classes):
+            rows = fresh.clone().unflatten(0, (len(into.classes), -1))
+            for index, label in enumerate(into.classes):
                 if label in stored:
                     rows[index] = tensors[name].unflatten(0, (len(stored), -1))[stored.index(label)]
             tensors[name] = rows.flatten(0, 1)
-    network.load_state_dict(tensors)
-    return network
+    into.load_state_dict(tensors)
+    return into

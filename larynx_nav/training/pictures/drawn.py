@@ -67,7 +67,7 @@ def larynx(canvas: Canvas) -> Picture:
     pick = canvas.between
     u, v, length = canvas.place(0.16, 1.15) if canvas.chance(0.77) else canvas.place(0.06, 0.2)
     narrow = canvas.chance(0.18) and length > 0.12
-    outline = Outline.random(canvas, max(pick(-0.06, 0.08), 0) if narrow else pick(0.1, 0.45))
+    outline = Outline.random(canvas, max(pick(-0.06, 0.08), 0) if narrow else pick(0.1, 0.5))
     drawing = draw_larynx(canvas, u, v, length, outline)
     if length > 0.2 and not narrow and canvas.chance(0.5):
         _sink(canvas, drawing, length)
@@ -149,6 +149,44 @@ def decoy(canvas: Canvas) -> Picture:
     if canvas.tissue and canvas.chance(0.3):
         pixels = _graft(canvas, pixels, step(pick(0.6, 1.5) - radius, 0.4))
     return Picture.empty(pixels)
+
+
+def punched(canvas: Canvas) -> Picture:
+    """One hole in mucosa: round as a gullet's, or a V between two folds. Nothing else differs."""
+    pick = canvas.between
+    is_glottis = canvas.chance(0.3)
+    u, v, length = canvas.place(0.22 if is_glottis else 0.08, 0.8)
+    pixel, colour = 1.2 / (canvas.size_px * length), canvas.flesh()
+    if canvas.tissue and (is_glottis or canvas.chance(0.55)):
+        pixels = canvas.photograph(0.25, 0.7) + 0.03
+        pixels *= spread((float(pixels.mean()) / blur(pixels.mean(2), 12)) ** pick(0.4, 1))
+    else:
+        depth = canvas.noise(pick(3, 7)) * pick(0.03, 0.3)
+        pixels = canvas.light(depth, coloured(np.ones_like(u), colour) * canvas.grain(), length)
+    if is_glottis:
+        outline = Outline(pick(0.16, 0.36), pick(0.75, 1.2), pick(0.05, 0.25), pick(2, 4.5), 0.02)
+        opening = opening_of(np.abs(u), outline.half_width_at(v), pixel)
+        beyond = np.abs(u) - outline.half_width * np.clip(v * 1.15, 0, 1) - pick(0.07, 0.16)
+        alongside = step(v + 0.06, 0.06) * step(pick(0.7, 0.9) - v, 0.2)
+        fold = coloured(blur(pixels[..., 2], 2) * pick(0.95, 1.25), paler(colour, pick(0.2, 0.9)))
+        pixels = paint(pixels, fold, step(-beyond, 2 * pixel) * alongside * pick(0.5, 0.95))
+        pixels *= spread(1 - pick(0.15, 0.5) * bump(beyond, max(0.025, pixel)) * alongside)
+    else:
+        around = np.arctan2(u, v - 0.5)
+        radius = np.hypot(u / pick(0.3, 0.5), 2 * v - 1) + 1e-3
+        for lobes in (2, 3, 5, 8):
+            radius *= 1 + pick(0, 0.55) ** 2 / lobes * np.sin(lobes * around + pick(0, math.tau))
+        opening = step(1 - radius, max(2 * pixel, pick(0, 0.5) ** 2))
+        for _ in range(canvas.rng.integers(0, 4)):  # The wall's rings, each nearer and brighter.
+            ring = np.hypot(u - pick(-0.3, 0.3), v - pick(0.2, 0.8)) + 0.04 * canvas.noise(5)
+            pixels *= spread(1 - pick(0.1, 0.4) * step(pick(0.55, 1.5) - ring, pick(0.03, 0.6)))
+        pixels *= spread(1 + pick(-0.4, 0.3) * bump(radius - 1, pick(0.2, 0.9)))
+    beside = blur(opening, 4) * (1 - opening) + 1e-9
+    tint = (pixels * spread(beside)).sum((0, 1)) / float(beside.sum()) + 0.01
+    dimming = pick(0.02, 0.3) if canvas.chance(0.2 if is_glottis else 0.6) else pick(0.5, 0.9)
+    lumen = draw_lumen(canvas, u, v, tint / tint.max()) * (float(tint.max()) * dimming)
+    pixels = canvas.expose(fill_opening(canvas, pixels, opening, lumen))
+    return Picture.of_glottis(pixels, opening * is_glottis, opening * is_glottis)
 
 
 def outside(canvas: Canvas) -> Picture:

@@ -1,6 +1,5 @@
 """An endless, seeded stream of training batches."""
 
-import hashlib
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -12,24 +11,25 @@ import numpy as np
 from larynx_nav.arrays import Array
 from larynx_nav.datasets.frame import GLOTTIS, LabelledFrame
 from larynx_nav.datasets.loading import DataSet, read_pixels
-from larynx_nav.sim.canvas import Canvas
+from larynx_nav.sim.canvas import Canvas, coloured
 from larynx_nav.sim.picture import Picture
 from larynx_nav.sim.spoil import roughen, through_a_scope
 from larynx_nav.training.pictures import drawn, photographed
+from larynx_nav.training.pictures.library import Library, blend
 
 SYNTHETIC_SHARES = {
-    "larynx": 28,
+    "larynx": 30,
     "opened": 13,
     "moulded": 6,
-    "decoy": 10,
+    "decoy": 8,
+    "punched": 6,
     "simulated": 6,
     "outside": 2,
 }
 EMPTY_SET_WEIGHT = 2.0  # Real lumens that are not the glottis are the scarcest lesson.
-SHUT_REPEATS = 2
+SHUT_REPEATS = 3
 SLIVER_PX = 12
 GENTLE_SHARE = 0.3
-MAX_TISSUE_PHOTOS = 400
 SMALLEST_BOX_PX = 6
 SMALLEST_EXTENT_PX = 8
 
@@ -73,23 +73,16 @@ class Mix:
     ) -> None:
         self._classes, self._size_px, self._batch_size = classes, size_px, batch_size
         self._sets, self._seed, self._synthetic_share = sets, seed, synthetic_share
-        frames = [frame for data in sets for frame in data.frames]
-        bare = [frame for frame in frames if frame.is_empty]
-        stride = math.ceil(len(bare) / MAX_TISSUE_PHOTOS) or 1
-        self._tissue = [_at_most(read_pixels(frame), 2 * size_px) for frame in bare[::stride]]
-        self._slits = [f for f in frames if f.length_px > 45 and f.slit_half_width < 0.08]
-        labels = repr([(frame.path.name, frame.shapes, frame.midline_px) for frame in frames])
-        self.fingerprint = hashlib.sha256(labels.encode()).hexdigest()
+        self._library = Library(sets, size_px)
+        self.fingerprint = self._library.fingerprint
         self._empty = [all(frame.is_empty for frame in data.frames) for data in sets]
         self._groups = [_by_group(data.frames) for data in sets]
 
     def __getitem__(self, index: int) -> Batch:
-        canvas = Canvas(np.random.default_rng([self._seed, index]), self._size_px, self._tissue)
-        makers, shares = zip(*self._makers(), strict=True)
-        # Evenly spaced draws give every batch the same blend, which steadies batch norm.
-        draws = (np.arange(self._batch_size) + canvas.rng.random()) / self._batch_size
-        chosen = np.searchsorted(np.cumsum(shares) / sum(shares), draws)
-        samples = [self._labelled(canvas, *makers[choice](canvas)) for choice in chosen]
+        rng = np.random.default_rng([self._seed, index])
+        canvas = Canvas(rng, self._size_px, self._library.tissue)
+        makers = blend(canvas, self._makers(), self._batch_size)
+        samples = [self._labelled(canvas, *make(canvas)) for make in makers]
         return Batch(*(np.stack(part) for part in zip(*samples, strict=True)))
 
     def _makers(self) -> list[tuple[Callable[[Canvas], tuple[Picture, Array]], float]]:
@@ -103,9 +96,10 @@ class Mix:
         ]
         synthetic = {
             "larynx": drawn.larynx,
-            "opened": self._opened if self._slits else drawn.larynx,
+            "opened": self._opened if self._library.slits else drawn.larynx,
             "moulded": drawn.moulded,
             "decoy": drawn.decoy,
+            "punched": drawn.punched,
             "simulated": drawn.simulated,
             "outside": drawn.outside,
         }
@@ -123,13 +117,17 @@ class Mix:
         picture = photographed.posed(canvas, frame, read_pixels(frame), self._classes)
         if frame.is_empty and canvas.chance(0.25):
             picture.pixels = canvas.recoloured(picture.pixels)
+        if frame.is_empty and canvas.chance(0.25):
+            # Nearly every grey frame shows a larynx, and narrow-band light is all but grey.
+            tint = 1 - canvas.between(0, 0.25) * np.array([canvas.between(0.5, 1.5), 0, 1])
+            picture.pixels = coloured(picture.pixels[..., 1], tint) * canvas.between(1, 1.5)
         if frame.is_empty and canvas.chance(0.3):
             roughen(canvas, picture)
         known = np.isin(self._classes, self._sets[number].classes)
         return through_a_scope(canvas, picture, gently=canvas.chance(GENTLE_SHARE)), known
 
     def _opened(self, canvas: Canvas) -> Picture:
-        frame = self._slits[canvas.rng.integers(len(self._slits))]
+        frame = self._library.slit(canvas)
         return photographed.opened(canvas, frame, read_pixels(frame))
 
     def _synthetic(
@@ -156,11 +154,6 @@ class Mix:
         low, high = boxes_px[:, :2], boxes_px[:, 2:]
         cut = ((low <= 0) | (high >= self._size_px)) & (high > low) & (high - low < SLIVER_PX)
         return pixels, masks, boxes_px, known & ~cut.any(1)
-
-
-def _at_most(pixels: Array, side_px: int) -> Array:
-    scale = min(1.0, side_px / min(pixels.shape[:2]))
-    return cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
 
 
 def _by_group(frames: Sequence[LabelledFrame]) -> list[list[LabelledFrame]]:

@@ -10,9 +10,10 @@ from larynx_nav.datasets.frame import LabelledFrame
 from larynx_nav.sim.canvas import Canvas, blur, bump, coloured, paint, paler, spread, step
 from larynx_nav.sim.larynx import Outline, draw_lumen, fill_opening, midline_of, opening_of
 from larynx_nav.sim.picture import Picture
+from larynx_nav.sim.scenes import surrounded
 
 
-def _tinted(canvas: Canvas, grey: Array, colour: Array) -> Array:
+def tinted(canvas: Canvas, grey: Array, colour: Array) -> Array:
     """A grey frame in flesh tones, with its bright parts paler, as folds are."""
     sample = grey[::4, ::4]
     bright = float(np.percentile(sample[sample >= 0.1 * sample.max()], 80))
@@ -24,7 +25,7 @@ def _tinted(canvas: Canvas, grey: Array, colour: Array) -> Array:
 
 def _backdrop(canvas: Canvas, colour: Array) -> Array:
     grey = canvas.photograph(0.4, 0.9)[..., 1] if canvas.tissue else 1 + 0.2 * canvas.noise(5)
-    return _tinted(canvas, grey, colour)
+    return tinted(canvas, grey, colour)
 
 
 def posed(canvas: Canvas, frame: LabelledFrame, pixels: Array, classes: tuple[str, ...]) -> Picture:
@@ -33,7 +34,7 @@ def posed(canvas: Canvas, frame: LabelledFrame, pixels: Array, classes: tuple[st
     height, width = pixels.shape[:2]
     labelled = frame.midline_px or frame.shut_box_px or set(classes) & set(frame.shapes)
     zoom = canvas.scale(0.8, 1.5) if canvas.chance(0.7) else canvas.scale(0.35, 2)
-    zoom = zoom if labelled else canvas.scale(0.7, 2)
+    zoom = zoom if labelled else canvas.scale(0.35, 2)
     squeeze = (width / height) ** (pick(0, 0.5) if canvas.chance(0.5) else 0.5)
     stretch = canvas.scale(0.85, 1.18) if labelled else canvas.scale(0.7, 1.4)
     scales = np.array([stretch / squeeze, squeeze / stretch]) * zoom / math.sqrt(width * height)
@@ -44,6 +45,20 @@ def posed(canvas: Canvas, frame: LabelledFrame, pixels: Array, classes: tuple[st
         turn *= 1.7
         centre_px = size_px * (0.5 + canvas.rng.uniform(-0.8, 0.8, 2))
     warp = np.column_stack([turn, centre_px - turn @ (width / 2, height / 2)])
+    faded = zoom < 1 and canvas.chance(0.2 if labelled else 0.6)
+    return warped(canvas, frame, pixels, classes, warp, faded)
+
+
+def warped(
+    canvas: Canvas,
+    frame: LabelledFrame,
+    pixels: Array,
+    classes: tuple[str, ...],
+    warp: Array,
+    faded: bool = False,
+) -> Picture:
+    """`faded` fills the rest of the square as if it were out of focus."""
+    size_px, (height, width) = canvas.size_px, pixels.shape[:2]
 
     def moved(layer: Array, full: int) -> Array:
         # Twice the size and then averaged, so that a slit thinner than a pixel keeps its weight.
@@ -57,10 +72,13 @@ def posed(canvas: Canvas, frame: LabelledFrame, pixels: Array, classes: tuple[st
         np.stack([moved(frame.mask(name), 1) for name in classes]),
         np.stack([moved(frame.extent(name), 1) for name in classes]),
     )
+    if faded:
+        filled = surrounded(cv2.convertScaleAbs(picture.pixels, alpha=255), 0)
+        picture.pixels = filled.astype(np.float32) / 255
     colour = canvas.flesh()
     is_grey = float(np.abs(picture.pixels[::8, ::8, 0] - picture.pixels[::8, ::8, 2]).mean()) < 0.01
     if canvas.chance(0.5 if is_grey else 0.25):
-        picture.pixels = _tinted(canvas, cv2.cvtColor(picture.pixels, cv2.COLOR_BGR2GRAY), colour)
+        picture.pixels = tinted(canvas, cv2.cvtColor(picture.pixels, cv2.COLOR_BGR2GRAY), colour)
         if canvas.chance(0.5):
             inside = np.clip(2 * blur(moved(np.ones((height, width), np.uint8), 1), 4) - 1, 0, 1)
             inside = np.maximum(inside, blur(picture.extents.max(0), 2))
@@ -107,7 +125,7 @@ def opened(canvas: Canvas, frame: LabelledFrame, pixels: Array) -> Picture:
     grey = cv2.remap(grey, map_x, map_y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
     colour = canvas.flesh()
-    tissue = _tinted(canvas, (grey.astype(np.float32) / 255) ** pick(0.5, 1), colour)
+    tissue = tinted(canvas, (grey.astype(np.float32) / 255) ** pick(0.5, 1), colour)
     fold = step(half_width + pick(0.07, 0.16) - across, 0.04) * step(v, 0.08) * step(0.85 - v, 0.2)
     tissue = paint(tissue, coloured(tissue[..., 2], paler(colour, pick(0, 0.8))), fold)
     backdrop = _backdrop(canvas, colour) * float(canvas.chance(0.85))
