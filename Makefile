@@ -7,7 +7,8 @@ BIN := $(VENV)/bin
 # A sourced ROS brings numpy, OpenCV and TensorRT of its own, which pip must leave alone.
 ifdef ROS_DISTRO
 VENV_OPTIONS := --system-site-packages
-SYSTEM_NUMPY := numpy==$(shell $(PYTHON) -c "import numpy; print(numpy.__version__)")
+# Only a patch release may differ: ONNX Runtime needs 1.21.6, and Humble has 1.21.5.
+SYSTEM_NUMPY := 'numpy~=$(shell $(PYTHON) -c "import numpy; print(numpy.__version__)")'
 ONNX_RUNTIME := $(shell $(PYTHON) -c "import onnxruntime" 2>/dev/null || echo onnxruntime)
 CUDA_MAJOR := $(shell readlink -f /usr/local/cuda | grep -o '[0-9][0-9]' | head -1)
 CUDA_BINDINGS := 'cuda-bindings$(if $(CUDA_MAJOR),==$(CUDA_MAJOR).*)'

@@ -179,7 +179,8 @@ def describe(
         processes.append(Process(name, parameters, essential=name not in OPTIONAL))
     if arguments.record:
         setup = json.dumps({process.name: process.parameters for process in processes})
-        processes.append(Process("recorder", {"folder": arguments.record, "setup": setup}))
+        recorder = {**from_file.get("recorder", {}), "folder": arguments.record, "setup": setup}
+        processes.append(Process("recorder", recorder))
     if arguments.rviz:
         processes.append(_rviz())
     return Graph(

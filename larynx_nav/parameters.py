@@ -17,7 +17,9 @@ class CameraSettings:
     pixel_format: str = setting("", "The FOURCC to ask of a device, such as MJPG. Empty: as it is.")
     rate_hz: float = setting(0.0, "The rate to ask of a device, or play a folder at.", (0, 240))
     loop: bool = setting(False, "Play a recording again when it ends.")
-    recorded: bool = setting(False, "Send nothing until the recorder listens. record:= turns it on.")
+    recorded: bool = setting(
+        False, "Send nothing until the recorder listens. record:= turns it on."
+    )
 
     def __post_init__(self) -> None:
         if len(self.pixel_format) not in (0, 4):
@@ -88,6 +90,11 @@ class WatchSettings:
 class RecorderSettings:
     folder: str = setting("", "The folder that gets a new bag.")
     setup: str = setting("", "Every node's parameters, as JSON, to store beside the bag.")
+    pictures: str = setting(
+        "auto",
+        "How they are stored. auto: raw up to 640x480, and JPEG above.",
+        choices=("auto", "raw", "jpeg"),
+    )
 
 
 @dataclass(frozen=True)

@@ -72,3 +72,21 @@ def centroid_of(mask):
 
 def lines(output):
     return [json.loads(line) for line in output.splitlines()]
+
+
+def drawn_vessels(pattern, roll_deg=0.0, seed=0, size_px=(1280, 1008)):
+    """Dark parallel, wavy or looped lines on grainy mucosa."""
+    rng, t = np.random.default_rng(seed), np.linspace(-1, 1, 1500)
+    turn, lines_px = np.exp(1j * np.radians(roll_deg)), []
+    for offset in np.arange(-800, 800, 70.0):
+        line = 900 * t + 1j * (offset + rng.uniform(-10, 10) + rng.uniform(-15, 15) * t)
+        phase = rng.uniform(35, 50) * t + rng.uniform(0, 6)
+        line += {"parallel": 0, "wavy": 14j * np.sin(phase), "looped": 30 * np.exp(1.4j * phase)}[
+            pattern
+        ]
+        line = line * turn + 640 + 504j
+        lines_px.append(np.rint(16 * np.column_stack([line.real, line.imag])).astype(np.int32))
+    dark = cv2.polylines(np.zeros((1008, 1280), np.uint8), lines_px, False, 255, 7, cv2.LINE_AA, 4)
+    dark = cv2.GaussianBlur(dark, (0, 0), 2)[..., None] / 255
+    picture = (130, 150, 200) * (1 - dark * (0.4, 0.45, 0.2)) + rng.normal(0, 2, dark.shape)
+    return cv2.resize(cv2.convertScaleAbs(picture), size_px, interpolation=cv2.INTER_AREA)

@@ -3,9 +3,11 @@ import json
 import cv2
 import numpy as np
 import pytest
-from samples import approach, larynx, write_coco, write_video
+from samples import approach, larynx, on_monitor, write_coco, write_video
 
-from larynx_nav.datasets.loading import load
+from larynx_nav.datasets.loading import load, read_pixels
+from larynx_nav.datasets.views import in_view
+from larynx_nav.frames.profile import ScopeProfile
 
 SAMPLES = approach(3, (96, 72))
 
@@ -113,3 +115,17 @@ def test_evaluate_counts_each_kind_of_outcome(cli, tmp_path):
     )
     assert cv2.imread(str(tmp_path / "worst_1_val.png")) is not None
     assert "| 1/3" in (tmp_path / "results.md").read_text()
+
+
+def test_training_frames_and_their_labels_are_cut_as_live_ones_are(tmp_path):
+    picture, mask = larynx(size_px=(900, 900))
+    whole = np.zeros((1080, 1920), np.uint8)
+    whole[90:990, 700:1600] = mask
+    (frame,) = load(write_coco(tmp_path / "a.json", [(on_monitor(picture), whole)]), "train").frames
+    found = in_view(frame, ScopeProfile())
+    assert read_pixels(found).shape[:2] == found.mask().shape == pytest.approx((900, 900), abs=20)
+    pinned = in_view(frame, ScopeProfile(crop=(700, 90, 900, 900), rotation_deg=90, mirror=True))
+    assert np.array_equal(pinned.mask(), mask.T)
+    assert np.array_equal(
+        read_pixels(pinned)[300:600, 300:600], picture.swapaxes(0, 1)[300:600, 300:600]
+    )

@@ -7,6 +7,7 @@ from rosbags.typesys import Stores, get_typestore
 from samples import approach, centroid_of, larynx, lines, write_video
 
 from larynx_nav.frames.video import read_video
+from larynx_nav.shipped import GLOTTIS_MODEL
 
 PICTURE, MASK = larynx()
 
@@ -98,3 +99,11 @@ def test_nothing_of_the_user_s_is_overwritten(cli, tmp_path):
 def test_a_huge_image_is_refused(cli, tmp_path):
     Image.new("1", (9000, 9000)).save(tmp_path / "huge.png")
     assert "50 megapixels" in cli("detect", tmp_path / "huge.png")[2]
+
+
+def test_two_models_are_compared_frame_by_frame(cli, tmp_path):
+    results = lines(
+        cli("detect", write_bag(tmp_path / "bag", ["/a"]), "--compare", GLOTTIS_MODEL)[1]
+    )
+    assert [result["apart_deg"] for result in results] == [None, None, 0, 0, 0]
+    assert results[4]["compared"]["box"] == results[4]["box"]

@@ -9,8 +9,6 @@ import numpy as np
 import pytest
 
 pytest.importorskip("rclpy")
-from std_srvs.srv import Trigger
-
 from larynx_nav.control.controls import Controls
 from larynx_nav.control.status import Instruction, Mode, State
 from larynx_nav.frames.encodings import to_bgr
@@ -51,14 +49,6 @@ def assert_stops(rig, cause):
     rig.run_for(0.3)
     assert rig.positions_rad == pytest.approx(before_rad, abs=0.002)
     assert rig.decision.instruction is not Instruction.ADVANCE
-
-
-def call(rig, service):
-    client = rig.create_client(Trigger, service)
-    rig.run_until(client.service_is_ready)
-    future = client.call_async(Trigger.Request())
-    rig.run_until(future.done)
-    return future.result()
 
 
 def test_the_pedal_released(rig):
@@ -127,7 +117,7 @@ def test_the_camera_mirrored(rig):
     rig.spoil = lambda pixels: cv2.flip(pixels, 0)
     rig.hold("pedal")
     assert_stops(rig, "did not follow")
-    assert call(rig, "actuator/release").success
+    assert rig.call("actuator/release").success
     for servo in rig.world.chain.servos:
         servo.turn_by_hand(0)
 
@@ -175,9 +165,9 @@ def test_a_servo_overloaded(rig):
     servo = rig.world.chain.servos[1]
     servo.shut_down(0x20)
     assert_stops(rig, "overload")
-    assert "overload" in call(rig, "actuator/arm").message
+    assert "overload" in rig.call("actuator/arm").message
     servo.reboot()
-    assert call(rig, "actuator/arm").success
+    assert rig.call("actuator/arm").success
 
 
 @pytest.mark.parametrize("jump_s", [-3600, 3600])
@@ -229,13 +219,13 @@ def test_a_recorded_pedal_played_into_an_armed_rig(rig):
 
 
 def test_the_services_straighten_and_release(rig):
-    assert call(rig, "actuator/straighten").success
+    assert rig.call("actuator/straighten").success
     rig.run_until(lambda: rig.gate.mode is Mode.DISARMED)
     assert rig.positions_rad == pytest.approx([0, 0], abs=0.04)
-    assert "arm first" in call(rig, "actuator/straighten").message
-    assert call(rig, "actuator/arm").success
+    assert "arm first" in rig.call("actuator/straighten").message
+    assert rig.call("actuator/arm").success
     assert rig.world.chain.torque_on
-    assert call(rig, "actuator/release").success
+    assert rig.call("actuator/release").success
     assert not rig.world.chain.torque_on
 
 

@@ -76,7 +76,10 @@ def test_every_number_has_bounds_that_hold_its_default():
 
 def test_without_a_robot_there_is_no_actuator():
     namespace, found = nodes(params=CONFIG / "params.yaml")
-    assert (namespace, sorted(found)) == ("/", ["aga", "camera", "controller", "glottis", "overlay", "vessels"])
+    assert (namespace, sorted(found)) == (
+        "/",
+        ["aga", "camera", "controller", "glottis", "overlay", "vessels"],
+    )
     assert (found["camera"]["source"], found["camera"]["rate_hz"]) == ("/dev/video0", 60.0)
 
 

@@ -29,8 +29,6 @@ def test_hand_eye_recovers_what_the_simulator_hid(detector, seed):
     for measured, real in zip(found.tendons, truth.tendons, strict=True):
         assert measured.backlash_rad == pytest.approx(real.backlash_rad, abs=math.radians(3))
     error = max(abs(m.gain / r.gain - 1) for m, r in zip(found.tendons, truth.tendons, strict=True))
-    if 0.1 < error < 0.15:
-        pytest.xfail(f"the gain is {error:.1%} high, partly from parallax; the goal is 10%")
     assert error <= 0.1
 
 

@@ -1,94 +1,226 @@
-"""Times the real nodes over DDS."""
+"""Times the real nodes over DDS, from a capture card's frame to the servos' bytes."""
 
-import signal
+import math
+import os
+import sys
+import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from larynx_nav.benchmarks.figures import milliseconds
-from larynx_nav.control.status import Mode, State
+import cv2
+import numpy as np
+from std_srvs.srv import SetBool
+
+from larynx_nav import wire
+from larynx_nav.arrays import Array
+from larynx_nav.benchmarks.figures import SIZES_PX, Rows, milliseconds
+from larynx_nav.control.status import Mode
+from larynx_nav.graph import Process
+from larynx_nav.hardware.protocol import Code, Parser
 from larynx_nav.nodes import topics
 from larynx_nav.nodes.harness import Harness, harness
+from larynx_nav.nodes.main import ANALYSES
 
-Rows = dict[str, dict[str, float]]
-ENGAGEMENT_S = 20.0
-STILL_RAD = 0.002
-WATCH_S = 0.6
-
-
-def _memory_mb(rig: Harness) -> float:
-    reports = (Path(f"/proc/{c.pid}/smaps_rollup").read_text() for c in rig.nodes.children.values())
-    return sum(int(report.partition("\nPss:")[2].split()[0]) for report in reports) / 1024
+ENGAGEMENT_S = 40.0
+SETTLE_S = 1.0
+FLOOD_HZ = 600.0
+CARD_PICTURE_PX = 900
 
 
-def time_frames(
-    values: Mapping[str, str], size_px: tuple[int, int], rate_hz: float, duration_s: float
-) -> Rows:
-    """From a camera driver's publish to the target's arrival, armed and with the overlay on."""
-    camera = {"width_px": size_px[0], "height_px": size_px[1], "rate_hz": rate_hz, "feed_mm_s": 0}
-    with harness(values, {"simulator": camera}) as rig:
-        rig.listen(topics.OVERLAY, lambda _: None)
-        rig.engage()
-        rig.run_for(2)
-        first, memory_mb, faults = len(rig.sent_s), _memory_mb(rig), 0
+@dataclass(frozen=True)
+class Case:
+    size_px: tuple[int, int] = SIZES_PX[1]
+    rate_hz: float = 30.0
+    recorded: bool = True
+    baseline: Path | None = None
+    simulated: bool = False  # whether the simulator is the camera, and the loop is closed
+
+    def __str__(self) -> str:
+        return "{}x{} at {:g} Hz".format(*self.size_px, self.rate_hz)
+
+
+@dataclass
+class Tally:
+    to_decision_s: list[float] = field(default_factory=list)
+    to_bytes_s: list[float] = field(default_factory=list)
+    missed: int = 0
+    faults: int = 0
+
+    def row(self) -> dict[str, Any]:
+        decided = milliseconds(self.to_decision_s).get("median_ms")
+        about = {"missed": self.missed, "faults": self.faults, "to_decision_ms": decided}
+        return {**milliseconds(self.to_bytes_s), **about}
+
+
+def _frame(picture: Array, size_px: tuple[int, int]) -> Array:
+    """At 1080p, a round picture in a black frame, as a card delivers it."""
+    if size_px != SIZES_PX[-1]:
+        return cv2.resize(picture, size_px)
+    side_px, frame = CARD_PICTURE_PX, np.zeros((*size_px[::-1], 3), np.uint8)
+    disc = cv2.circle(
+        np.zeros((side_px,) * 2, np.uint8), (side_px // 2,) * 2, side_px // 2, (1,), -1
+    )
+    frame[90:, 510:][:side_px, :side_px] = cv2.resize(picture, disc.shape) * disc[..., None]
+    return frame
+
+
+class Meter:
+    """A frame's bytes are the first goal positions that reach the servos after its decision."""
+
+    def __init__(self, rig: Harness, case: Case) -> None:
+        self.rig, self._case = rig, case
+        self._decided: list[tuple[float, float]] = []  # each frame's stamp, and its decision's
+        self._written_s: list[float] = []
+        answer, parser = rig.world.chain.answer, Parser()
+
+        def noting(data: bytes) -> bytes:
+            now_s = time.time()
+            self._written_s += [now_s for p in parser.feed(data) if p.code == Code.SYNC_WRITE]
+            return answer(data)
+
+        rig.world.chain.answer = noting  # type: ignore[method-assign]
+        rig.listen(topics.DECISION._replace(depth=200), self._on_decision)
+
+    def _on_decision(self, message: Any) -> None:
+        if (latency_s := wire.read_latency_s(message)) is not None:
+            self._decided.append((wire.stamp_s(message) - latency_s, wire.stamp_s(message)))
+
+    def run(self, tally: Tally, duration_s: float) -> None:
         end_s = time.monotonic() + duration_s
-        while (left_s := end_s - time.monotonic()) > 0 and rig.nodes.ended() is None:
-            rig.run_for(min(left_s, ENGAGEMENT_S))
-            faults += rig.gate.mode is Mode.FAULT
-            rig.engage()
-        sent_s = rig.sent_s[first:]
-        rig.run_for(0.5)
-        delays_s = [rig.answered_s[stamp] - stamp for stamp in sent_s if stamp in rig.answered_s]
-        row = {**milliseconds(delays_s), "missed": len(sent_s) - len(delays_s), "faults": faults}
-        row |= {"memory_start_mb": round(memory_mb), "memory_end_mb": round(_memory_mb(rig))}
-    return {f"frame to target, {size_px[0]}x{size_px[1]} at {rate_hz:g} Hz": row}
+        while (left_s := end_s - time.monotonic()) > 0.5 and self.rig.nodes.ended() is None:
+            # The pedal may not stay down for ever. A card's picture cannot follow the servos, so
+            # there the stick creeps towards neutral, which the controller does not check.
+            creep = 0.0 if self._case.simulated else math.copysign(0.02, -self.rig.positions_rad[0])
+            self.rig.engage(stick=(0.0, creep))
+            self._decided, self._written_s = [], []
+            self.rig.run_for(min(left_s, ENGAGEMENT_S))
+            frames_s, decided_s = np.reshape(self._decided, (-1, 2)).T
+            self.rig.run_for(0.1)
+            tally.faults += self.rig.gate.mode is Mode.FAULT
+            written_s = np.append(self._written_s, np.nan)
+            delays_s = written_s[np.searchsorted(written_s[:-1], decided_s)] - frames_s
+            tally.to_bytes_s += delays_s[np.isfinite(delays_s)].tolist()
+            tally.to_decision_s += (decided_s - frames_s).tolist()
+            if len(frames_s):
+                tally.missed += max(
+                    round(np.ptp(frames_s) * self._case.rate_hz) + 1 - len(frames_s), 0
+                )
+
+    def memory_mb(self) -> int:
+        children = self.rig.nodes.children.values()
+        reports = (Path(f"/proc/{child.pid}/smaps_rollup").read_text() for child in children)
+        return (
+            sum(int(report.partition("\nPss:")[2].split()[0]) for report in reports) * 1024 // 10**6
+        )
+
+    def busy_s(self, node: str) -> float:
+        fields = Path(f"/proc/{self.rig.nodes.children[node].pid}/stat").read_text().split(") ")[1]
+        return sum(map(int, fields.split()[11:13])) / os.sysconf("SC_CLK_TCK")
+
+    def stream(self, on: bool) -> None:
+        for node in ANALYSES:
+            self.rig.call(f"{node}/stream", SetBool, data=on)
 
 
-def _time_to_stop_s(rig: Harness, cause: Callable[[], object]) -> float:
-    """The stick drives the tip at full speed, towards whichever side has room."""
-    rig.engage(stick=(0.0, -1.0 if rig.positions_rad[0] > 0 else 1.0))
-    before_rad = rig.positions_rad[0]
-    rig.run_until(
-        lambda: rig.decision.state is State.MANUAL and abs(rig.positions_rad[0] - before_rad) > 0.1
-    )
-    start_s, track = time.monotonic(), []
-    cause()
+@contextmanager
+def _running(
+    values: Mapping[str, str], pictures: Sequence[Array], case: Case
+) -> Iterator[tuple[Meter, float]]:
+    """With the seconds from launch to the first target."""
+    with tempfile.TemporaryDirectory() as folder:
+        (frames := Path(folder, "frames")).mkdir()
+        for number, picture in enumerate(pictures):
+            np.save(frames / f"{number:03d}", _frame(picture, case.size_px))
 
-    def watched() -> bool:
-        track.append((time.monotonic() - start_s, rig.positions_rad[0]))
-        return track[-1][0] > WATCH_S
+        def edit(process: Process) -> Process | None:
+            if case.baseline and process.name in ("overlay", *ANALYSES):
+                return None
+            file = {"camera": frames, "glottis": case.baseline}.get(process.name)
+            if not file or case.simulated:
+                return process
+            arguments = map(str, (process.name, file, case.rate_hz, bool(case.baseline)))
+            program = (sys.executable, "-m", f"{__package__}.stand_ins", *arguments)
+            device = {"source": "0"} if process.name == "camera" else {}
+            return replace(process, program=program, parameters=process.parameters | device)
 
-    rig.run_until(watched)
-    return max(
-        (t for t, position in track if abs(position - track[-1][1]) > STILL_RAD), default=0.0
-    )
+        record = {"record": folder} if case.recorded and not case.baseline else {}
+        start_s = time.time()
+        with harness({**values, **record}, {"simulator": {"feed_mm_s": 0}}, edit) as rig:
+            rig.rendering = case.simulated
+            rig.listen(topics.OVERLAY, lambda _: None)
+            meter = Meter(rig, case)
+            rig.run_until(lambda: rig.answered_s)
+            first_target_s = min(rig.answered_s.values()) - start_s
+            rig.run_until(lambda: set(rig.nodes.children) <= set(rig.get_node_names()))
+            rig.run_for(SETTLE_S)
+            yield meter, first_target_s
 
 
-def time_stops(values: Mapping[str, str], repeats: int) -> Rows:
-    rows = {}
-    with harness(values) as rig:
+def time_graph(
+    values: Mapping[str, str], pictures: Sequence[Array], seconds: float, baseline: Path | None
+) -> Rows:
+    """Ours and the baseline take two turns each. The overlay is drawn, and recording is on."""
+    turns = [Case(), *([Case(baseline=baseline)] if baseline else [])] * 2
+    others = [
+        Case(SIZES_PX[0]),
+        Case(SIZES_PX[2]),
+        Case(SIZES_PX[3], 60),
+        Case(rate_hz=FLOOD_HZ, recorded=False),
+    ]
+    tallies: dict[Case, Tally] = {}
+    about: dict[Case, dict[str, Any]] = {}
+    for case in (*turns, *others):
+        with _running(values, pictures, case) as (meter, first_target_s):
+            meter.run(tallies.setdefault(case, Tally()), seconds / (2 if case in turns else 1))
+            about[case] = {"first_target_s": first_target_s, "memory_mb": meter.memory_mb()}
+    return {
+        f"{'baseline, ' if case.baseline else ''}{case}": tally.row() | about[case]
+        for case, tally in tallies.items()
+    }
 
-        def freeze(name: str) -> Callable[[], None]:
-            # To the rest of the graph a frozen node is a dead one, and it can be thawed.
-            return lambda: rig.nodes.children[name].send_signal(signal.SIGSTOP)
 
-        live = rig.spoil
-        causes: dict[str, Callable[[], object]] = {
-            "pedal released": rig.hold,
-            "pedal silent": lambda: setattr(rig, "controls", None),
-            "camera silent": lambda: setattr(rig, "spoil", lambda _: None),
-            **{
-                f"{name} node silent": freeze(name)
-                for name in ("camera", "glottis", "controller", "actuator")
-            },
-        }
-        for name, cause in causes.items():
+def time_analyses(values: Mapping[str, str], pictures: Sequence[Array], seconds: float) -> Rows:
+    """Steering with the two nodes idle and streaming in turn, and a call to each."""
+    idle, streaming, rows = Tally(), Tally(), {}
+    with _running(values, pictures, Case()) as (meter, _):
+        rig, start_s = meter.rig, time.monotonic()
+        before_s = {node: meter.busy_s(node) for node in ANALYSES}
+        meter.run(idle, seconds / 2)
+        listeners = rig.get_subscriptions_info_by_topic(rig.resolve_topic_name(topics.IMAGE.name))
+        for node in ANALYSES:
+            share = (meter.busy_s(node) - before_s[node]) / (time.monotonic() - start_s)
+            taking = any(listener.node_name == node for listener in listeners)
+            rows[f"{node}, idle"] = {"percent_of_a_core": 100 * share, "takes_frames": taking}
+        for tally in (streaming, idle, streaming):
+            meter.stream(tally is streaming)
+            rig.run_for(2 * SETTLE_S)
+            meter.run(tally, seconds / 2)
+        memory_mb = meter.memory_mb()
+        meter.stream(False)
+        for node in ANALYSES:
             times_s = []
-            for _ in range(repeats):
-                times_s.append(_time_to_stop_s(rig, cause))
-                rig.hold()
-                rig.spoil = live
-                for child in rig.nodes.children.values():
-                    child.send_signal(signal.SIGCONT)
-            rows[f"stop: {name}"] = milliseconds(times_s)
+            for _ in range(20):
+                start_s = time.monotonic()
+                rig.call(f"{node}/analyse")
+                times_s.append(time.monotonic() - start_s)
+            rows[f"{node}/analyse, call to answer"] = milliseconds(times_s)
+    both = {"steering, both idle": idle.row()}
+    return {**both, "steering, both streaming": streaming.row() | {"memory_mb": memory_mb}, **rows}
+
+
+def soak(values: Mapping[str, str], seconds: float) -> Rows:
+    """In quarters, without recording, and steering on the simulator's breathing larynx."""
+    rows = {}
+    with _running(values, (), Case(SIZES_PX[0], recorded=False, simulated=True)) as (meter, _):
+        rows["start"] = {"memory_mb": meter.memory_mb()}
+        for quarter in range(1, 5):
+            meter.run(tally := Tally(), seconds / 4)
+            rows[f"to {quarter * seconds / 4:g} s"] = {
+                "memory_mb": meter.memory_mb(),
+                **tally.row(),
+            }
     return rows

@@ -1,44 +1,47 @@
 import argparse
+import importlib.util
 import itertools
 import json
 import os
 import platform
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from larynx_nav.cli import options
 from larynx_nav.cli.tables import table
-from larynx_nav.supervisor import require_ros
 from larynx_nav.transport import keep_freed_memory
 
+if TYPE_CHECKING:
+    from larynx_nav.arrays import Array
+    from larynx_nav.benchmarks.figures import Rows
+    from larynx_nav.glottis.detector import GlottisDetector
+
+OFFLINE = ("detector", "stages", "angle", "vessels", "commands", "training")
+LIVE = ("graph", "analyses", "stops", "soak")
 MOST_PICTURES = 50
-
-
-def size(text: str) -> tuple[int, int]:
-    width, height = map(int, text.lower().split("x"))
-    return width, height
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, within = parser.add_argument, options.within
     add(
-        "inputs", nargs="*", type=Path, metavar="INPUT", help="frames to time (default: drawn ones)"
-    )
-    add(
-        "--peer",
+        "inputs",
+        nargs="*",
         type=Path,
-        action="append",
-        default=[],
-        help="an ONNX network to compare, on the CPU",
+        metavar="INPUT",
+        help="frames to time (default: a drawn one)",
     )
-    add("--turns", type=within(int, 1, 10_000), default=30, help="of ten calls each")
-    add("--graph", type=within(float, 1, 86_400), metavar="SECONDS", help="also time the nodes")
-    add("--size", type=size, default=(640, 480), help="of --graph's frames (default: 640x480)")
-    add("--rate", type=float, default=30.0, help="of --graph's frames (default: 30)")
+    add("--only", nargs="+", choices=OFFLINE + LIVE, help="default: all but soak")
+    add("--peer", type=Path, action="append", default=[], help="an ONNX network to compare")
+    add("--baseline", type=Path, help="YOLO11n-seg at 416 px as ONNX, for the baseline graph")
+    add("--contact", type=Path, help="frames to time the vessels on (default: INPUT)")
+    add("--data", type=Path, help="a labelled set to time training on")
+    add("--turns", type=within(int, 1, 10_000), default=30, help="how often to repeat calls")
     add(
-        "--stops",
-        type=within(int, 1, 1000),
-        metavar="REPEATS",
-        help="also time how fast the tip stops",
+        "--seconds",
+        type=within(float, 2, 86_400),
+        default=20.0,
+        help="of each graph, or of the soak",
     )
     add("--json", action="store_true")
     options.add_detector(parser, threads=1)
@@ -50,34 +53,92 @@ def _processor() -> str:
     return f"{names[0] if names else platform.machine()}, {len(os.sched_getaffinity(0))} cores"
 
 
-def run(arguments: argparse.Namespace) -> None:
-    from larynx_nav.benchmarks.detector import time_detector
+def _pictures(paths: Sequence[Path]) -> list["Array"]:
+    from larynx_nav.frames.profile import ScopeProfile
+    from larynx_nav.frames.reading import read_views
     from larynx_nav.frames.recorded import recordings_in
-    from larynx_nav.frames.scope import Scope
+
+    recordings = [recording for path in paths for recording in recordings_in(path)]
+    reads = read_views(recordings[:: 1 + len(recordings) // MOST_PICTURES], ScopeProfile())
+    return [read.view.pixels for read in itertools.islice(reads, MOST_PICTURES)]
+
+
+def _offline(
+    name: str, arguments: argparse.Namespace, detector: "GlottisDetector", pictures: list["Array"]
+) -> "Rows | str":
+    from larynx_nav.aga.meter import AngleMeter
+    from larynx_nav.benchmarks import calls, commands
+
+    turns, few = arguments.turns, 1 + arguments.turns // 6
+    if name == "detector":
+        return calls.time_detector(detector, pictures, arguments.peer, turns)
+    if name == "stages":
+        return calls.time_stages(detector, pictures, turns)
+    if name == "angle":
+        return calls.time_angle(AngleMeter(arguments.backend, arguments.threads), pictures, few)
+    if name == "vessels":
+        return calls.time_vessels(
+            _pictures([arguments.contact]) if arguments.contact else pictures, few
+        )
+    if name == "commands":
+        given = [
+            "--backend",
+            arguments.backend,
+            *["--model", str(arguments.model)] * bool(arguments.model),
+        ]
+        return commands.time_commands(detector, given, pictures, 15 * turns)
+    if not arguments.data:
+        return "give --data"
+    from larynx_nav.datasets.loading import load
+    from larynx_nav.training.timing import step_times_s
+
+    pictures_s, network_s = step_times_s(load(arguments.data, "train"), "glottis", turns)
+    share = network_s / (pictures_s + network_s)
+    return {"a step": {"pictures_s": pictures_s, "network_s": network_s, "network_share": share}}
+
+
+def _live(name: str, arguments: argparse.Namespace, pictures: list["Array"]) -> "Rows | str":
+    if importlib.util.find_spec("rclpy") is None:
+        return "rclpy is not installed"
+    from larynx_nav.benchmarks import graph, stops
+
+    values = {"backend": arguments.backend, "model": str(arguments.model or "")}
+    if name == "stops":
+        return stops.time_stops(values, 1 + arguments.turns // 10)
+    if name == "soak":
+        return graph.soak(values, arguments.seconds)
+    if name == "graph":
+        return graph.time_graph(values, pictures, arguments.seconds, arguments.baseline)
+    return graph.time_analyses(values, pictures, arguments.seconds)
+
+
+def _sections(
+    arguments: argparse.Namespace, detector: "GlottisDetector"
+) -> Iterator[tuple[str, Any]]:
     from larynx_nav.inference.parity import PROBE
 
-    keep_freed_memory()
-    detector = options.detector(arguments)
-    recordings = [r for path in arguments.inputs or [PROBE] for r in recordings_in(path)]
-    frames = itertools.islice((frame for r in recordings for frame in r.frames()), MOST_PICTURES)
-    pictures = [Scope().view(frame.pixels).pixels for frame in frames]
-    sections = [time_detector(detector, pictures, arguments.peer, arguments.turns)]
-    if arguments.graph or arguments.stops:
-        require_ros()
-        from larynx_nav.benchmarks.graph import time_frames, time_stops
+    pictures = _pictures(arguments.inputs or [PROBE])
+    for name in arguments.only or OFFLINE + LIVE[:-1]:
+        rows = (
+            _live(name, arguments, pictures)
+            if name in LIVE
+            else _offline(name, arguments, detector, pictures)
+        )
+        yield name, f"not measured: {rows}" if isinstance(rows, str) else rows
+    if detector.backend.startswith("cpu"):
+        yield "gpu", "not measured: the detector ran on the CPU"
 
-        values = {"backend": arguments.backend, "model": str(arguments.model or "")}
-        if arguments.graph:
-            sections.append(time_frames(values, arguments.size, arguments.rate, arguments.graph))
-        if arguments.stops:
-            sections.append(time_stops(values, arguments.stops))
+
+def run(arguments: argparse.Namespace) -> None:
+    import cv2
+
+    keep_freed_memory()
+    cv2.setNumThreads(0)
+    detector = options.detector(arguments)
     about = {"processor": _processor(), "backend": detector.backend, "threads": arguments.threads}
     if arguments.json:
-        print(
-            json.dumps(
-                {**about, "rows": {name: row for rows in sections for name, row in rows.items()}}
-            )
-        )
-    else:
-        print(*(f"{key}: {value}" for key, value in about.items()), "", sep="\n")
-        print(*(table("", rows) for rows in sections), sep="\n")
+        print(json.dumps({"version": 1, **about, "sections": dict(_sections(arguments, detector))}))
+        return
+    print(*(f"{key}: {value}" for key, value in about.items()), "", sep="\n")
+    for name, rows in _sections(arguments, detector):
+        print(f"{name}: {rows}\n" if isinstance(rows, str) else table(name, rows), flush=True)

@@ -163,7 +163,7 @@ class Controller:
         goal = self._law.goal
         if self._robot.kinematics == "bend" and goal is not None:
             allowed_rad = self._watch.tolerance_rad / 2 if self._watch.is_open else math.radians(3)
-            if abs(goal[0]) > allowed_rad:
+            if self._law.off_plane_rad() > allowed_rad:
                 roll_rad = self._law.roll_hint_rad()
                 way = Instruction.ROLL_RIGHT if roll_needed_rad(goal) > 0 else Instruction.ROLL_LEFT
                 return Decision(State.STEERING, "off the bending plane", way, roll_rad)

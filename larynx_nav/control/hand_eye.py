@@ -1,12 +1,12 @@
 """Learns direction, gain, backlash and delay by moving the tip and watching the glottis."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from larynx_nav.arrays import Array
-from larynx_nav.control.kinematics import Linkage, mount
+from larynx_nav.control.kinematics import Linkage, mount, parallax
 from larynx_nav.control.status import Positions
 from larynx_nav.control.steering import Law
 from larynx_nav.errors import LarynxNavError
@@ -54,7 +54,7 @@ class Sweep(Law):
     def see(self, aim: Ray, size_rad: float, seen_s: float) -> None:
         self._aim = aim
         if self._positions and not self.done:
-            self._sightings.append((seen_s, *aim))
+            self._sightings.append((seen_s, *aim, size_rad))
 
     def wanted(self, command: Positions, elapsed_s: float, slack_rad: float) -> Positions:
         self._started, self._paused_s = True, self._paused_s - elapsed_s
@@ -102,11 +102,11 @@ def _seen_from_tip(kinematics: str, angles: Array, direction: Array) -> Array:
 
 
 def fit(robot: Robot, positions: Array, sightings: Array) -> HandEye:
-    """Rows of `positions` are (time, joints...), and of `sightings` (time, ray)."""
+    """Rows of `positions` are (time, joints...), and of `sightings` (time, ray, size)."""
     from scipy.optimize import least_squares
 
     times_s, servos_rad = positions[:, 0], positions[:, 1:].T.tolist()
-    seen_s, rays = sightings[:, 0], sightings[:, 1:]
+    seen_s, rays = sightings[:, 0], sightings[:, 1:4]
     if robot.kinematics == "bend_roll" and angle_between_rad(rays[0]) < ROLL_LEVER_RAD:
         raise LarynxNavError(
             "Roll cannot be measured on a glottis dead ahead; hold the straight tip 10 to 20 "
@@ -159,4 +159,7 @@ def fit(robot: Robot, positions: Array, sightings: Array) -> HandEye:
             f"The picture did not move with the servos (misfit {math.degrees(error_rad):.1f} "
             "degrees); fix the shaft in place, check the couplings, and calibrate again."
         )
-    return best
+    excess = 1 + parallax(float(np.median(sightings[:, 4])))
+    pairs = zip(robot.names, best.tendons, strict=True)
+    tendons = (t if name == "roll" else replace(t, gain=t.gain / excess) for name, t in pairs)
+    return replace(best, tendons=tuple(tendons))

@@ -14,6 +14,7 @@ from larynx_nav.geometry import bearing_rad, rotation, turned_towards
 from larynx_nav.robot import HandEye, Tendon
 
 ROLL_WORTH_RAD = math.radians(0.4)  # Nearer the bending plane than this, rolling gains nothing.
+PIVOT_LENGTHS = 0.25  # assumed: how far behind its lens a tip swings, in glottis lengths
 
 
 class Linkage:
@@ -43,6 +44,11 @@ def orientation(kinematics: str, tip_rad: Sequence[float]) -> Array:
     if kinematics == "bend_roll":
         return rotation(0, 0, tip_rad[1]) @ turned_towards(0, -tip_rad[0])
     return turned_towards(tip_rad[1] if kinematics == "bend_bend" else 0, -tip_rad[0])
+
+
+def parallax(size_rad: float) -> float:
+    """The share by which a glottis of this size moves further in the picture than the tip turns."""
+    return PIVOT_LENGTHS * 2 * math.tan(min(size_rad, 2.4) / 2)
 
 
 def mount(hand_eye: HandEye) -> Array:

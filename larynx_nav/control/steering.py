@@ -7,7 +7,6 @@ straight there. Whatever the calibration gets wrong shows up as the target movin
 
 import math
 from collections import deque
-from dataclasses import replace
 
 import numpy as np
 
@@ -17,19 +16,21 @@ from larynx_nav.control.kinematics import (
     angles_towards,
     mount,
     orientation,
+    parallax,
     roll_needed_rad,
 )
 from larynx_nav.control.motion_check import MotionCheck
 from larynx_nav.control.status import Positions
 from larynx_nav.geometry import Ray, angle_between_rad, bearing_rad, turned_towards
-from larynx_nav.robot import Robot
+from larynx_nav.robot import Robot, Tendon
 
 SMOOTHING_S = 0.05
 SLACK_TRUST = 0.9  # Too little compensation is only slower; too much makes the tip hunt.
 REVERSAL_RAD = math.radians(0.5)
 REACTION_S = 0.2  # of a person, to the overlay
 ROLL_SMOOTHING_S = 0.1
-FAR_SIZE = 0.2  # half the glottis's length over its range, as it is during calibration
+FAR_SIZE = 0.14  # Nearer than this, twice the parallax is allowed for: too much is only slower.
+OVERFLOWS_RAD = math.radians(70)  # A glottis this large is cut off by the picture's edge.
 HISTORY_S = 1.0
 
 
@@ -56,25 +57,23 @@ class Law:
         """The error now, which no frame shows yet."""
         return math.inf
 
+    def off_plane_rad(self) -> float:
+        """The part of the error that a one-plane scope cannot bend away."""
+        return 0.0 if self.goal is None else abs(float(self.goal[0]))
+
     def roll_hint_rad(self) -> float:
         """How far a hand should roll a one-plane scope."""
         return 0.0 if self.goal is None else roll_needed_rad(self.goal)
 
 
-class Steering(Law):
-    def __init__(self, robot: Robot) -> None:
+class Modelled(Law):
+    """A law that follows the tip's angles through a model of the tendons."""
+
+    def __init__(self, robot: Robot, slack_trust: float) -> None:
         assert robot.hand_eye is not None
-        self._robot, self._delay_s, self._mount = (
-            robot,
-            robot.hand_eye.delay_s,
-            mount(robot.hand_eye),
-        )
+        self._robot, self._mount = robot, mount(robot.hand_eye)
         self._tendons = [
-            replace(
-                t,
-                backlash_rad=t.backlash_rad * SLACK_TRUST,
-                dead_zone_rad=t.dead_zone_rad * SLACK_TRUST,
-            )
+            Tendon(t.gain, t.backlash_rad * slack_trust, t.dead_zone_rad * slack_trust)
             for t in robot.hand_eye.tendons
         ]
         last, tendon = robot.joints[-1], self._tendons[-1]
@@ -84,8 +83,6 @@ class Steering(Law):
         )
         self._linkages: list[Linkage] = []
         self._history: deque[tuple[float, list[float]]] = deque()
-        self._check = MotionCheck(hand_rolled=robot.kinematics == "bend")
-        self._seen_s = self._rolling_rad_s = self._nearness = 0.0
 
     def measure(self, positions: Positions, now_s: float) -> None:
         if not self._linkages:
@@ -105,13 +102,38 @@ class Steering(Law):
             later_s, later = earlier_s, earlier
         return orientation(self._robot.kinematics, later)
 
+    def _angles(self) -> list[tuple[float, float]]:
+        """Each tip angle as it is, and as it should be."""
+        assert self.goal is not None
+        now = self._history[-1][1]
+        wanted = angles_towards(self._robot.kinematics, self.goal, now, self._roll_range_rad)
+        return list(zip(now, wanted, strict=True))
+
+    def error_rad(self) -> float:
+        if self.goal is None:
+            return math.inf
+        return angle_between_rad(self.goal, self._tip_at(math.inf)[:, 2])
+
+
+class Steering(Modelled):
+    def __init__(self, robot: Robot) -> None:
+        super().__init__(robot, SLACK_TRUST)
+        assert robot.hand_eye is not None
+        self._delay_s = robot.hand_eye.delay_s
+        self._check = MotionCheck(hand_rolled=robot.kinematics == "bend")
+        self._seen_s = self._rolling_rad_s = self._nearness = 0.0
+        self._stalled = False
+
     def see(self, aim: Ray, size_rad: float, seen_s: float) -> None:
         if not self._history:
             return
         tip, ray = self._tip_at(seen_s - self._delay_s), self._mount @ aim
-        self.mismatch = self._check.disagrees(tip, ray, seen_s)
+        disagrees, overflows = self._check.disagrees(tip, ray, seen_s), size_rad > OVERFLOWS_RAD
+        # The centroid of what is left in view hardly moves, so there the tip only stops.
+        self.mismatch = disagrees and not overflows
+        self._stalled = overflows and (disagrees or self._stalled)
         # Bending also carries the lens sideways, so close up a smaller bend makes the same move.
-        self._nearness = max(math.tan(min(size_rad, 2.4) / 2) - FAR_SIZE, 0)
+        self._nearness = max(parallax(size_rad), 2 * parallax(size_rad) - FAR_SIZE)
         direction = (
             tip @ turned_towards(*(a / (1 + self._nearness) for a in bearing_rad(ray)))[:, 2]
         )
@@ -124,17 +146,11 @@ class Steering(Law):
 
     def forget(self) -> None:
         self.goal, self.mismatch, self._rolling_rad_s = None, False, 0.0
+        self._stalled = False
         self._check.clear()
 
-    def _angles(self) -> list[tuple[float, float]]:
-        """Each tip angle as it is, and as it should be."""
-        assert self.goal is not None
-        now = self._history[-1][1]
-        wanted = angles_towards(self._robot.kinematics, self.goal, now, self._roll_range_rad)
-        return list(zip(now, wanted, strict=True))
-
     def wanted(self, command: Positions, elapsed_s: float, slack_rad: float) -> Positions:
-        if self.goal is None:
+        if self.goal is None or self._stalled:
             return command
         goals = []
         slack_rad /= 1 + self._nearness  # or an error too large to advance on would be left alone
@@ -150,10 +166,8 @@ class Steering(Law):
             goals.append(goal if abs(to - now) * lever > allowed_rad else held)
         return tuple(goals)
 
-    def error_rad(self) -> float:
-        if self.goal is None:
-            return math.inf
-        return angle_between_rad(self.goal, self._tip_at(math.inf)[:, 2])
+    def off_plane_rad(self) -> float:
+        return super().off_plane_rad() * (1 + self._nearness)
 
     def roll_hint_rad(self) -> float:
         """Less what the hand will have rolled by the time it reacts, or it would overshoot."""
@@ -162,14 +176,16 @@ class Steering(Law):
         return needed_rad - min(max(coming_rad, min(needed_rad, 0)), max(needed_rad, 0))
 
 
-class Proportional(Steering):
+class Proportional(Modelled):
     """The textbook law, kept as the yardstick in trials: speed in proportion to the seen error."""
 
     def __init__(self, robot: Robot, gain_hz: float) -> None:
-        super().__init__(robot)
-        self._gain_hz, self._delay_s = gain_hz, 0.0
-        self._tendons = [replace(t, backlash_rad=0.0, dead_zone_rad=0.0) for t in self._tendons]
+        super().__init__(robot, slack_trust=0.0)
+        self._gain_hz = gain_hz
         self._errors_rad: list[float] = []
+
+    def forget(self) -> None:
+        self.goal = None
 
     def see(self, aim: Ray, size_rad: float, seen_s: float) -> None:
         if self._history:

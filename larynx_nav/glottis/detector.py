@@ -36,7 +36,7 @@ class GlottisDetector:
         scope: Path | str | None = None,
     ) -> None:
         path = Path(model or GLOTTIS_MODEL)
-        self._backend, self.info, self.backend = open_model(path, "glottis", backend, threads)
+        self.network, self.info, self.backend = open_model(path, "glottis", backend, threads)
         if "glottis" not in self.info.classes:
             raise LarynxNavError(f"{path} has no class 'glottis'; give a glottis model.")
         self._class = self.info.classes.index("glottis")
@@ -44,7 +44,7 @@ class GlottisDetector:
         self.profile = load_profile(scope)
         self._scope = Scope(self.profile)
         # The first run is the slowest, so it is not left to a real frame.
-        self._backend.run(np.zeros((1, self.info.input_px, self.info.input_px, 3), np.uint8))
+        self.network.run(np.zeros((1, self.info.input_px, self.info.input_px, 3), np.uint8))
 
     def __call__(self, image: Array) -> Detection:
         return self.look(self.view(image))
@@ -55,7 +55,7 @@ class GlottisDetector:
     def look(self, view: View, following: bool = False) -> Detection:
         """Keeping a target that has been confirmed takes less certainty than finding one."""
         small = shrink(view.pixels, (self.info.input_px,) * 2)
-        outputs = self._backend.run(small[None])
+        outputs = self.network.run(small[None])
         scores, boxes = outputs["scores"].tolist(), outputs["boxes"].tolist()
         candidates = tuple(
             Candidate(view, score, tuple(box), logits)
@@ -66,7 +66,7 @@ class GlottisDetector:
         if HOPELESS_SCORE < best.score < doubtful:
             best = replace(best, score=self._reconsidered(best))
             candidates = (*candidates[: self._class], best, *candidates[self._class + 1 :])
-        target, opening = self._judge(best, small, following)
+        target, opening = self.judge(best, small, following)
         return Detection(target, best, opening, candidates)
 
     def _reconsidered(self, first: Candidate) -> float:
@@ -79,7 +79,7 @@ class GlottisDetector:
             [start * held_px, (start + extent) * held_px]
         ).astype(int)
         crop = first.view.pixels[top : max(bottom, top + 1), left : max(right, left + 1)]
-        outputs = self._backend.run(cv2.flip(shrink(crop, (self.info.input_px,) * 2), -1)[None])
+        outputs = self.network.run(cv2.flip(shrink(crop, (self.info.input_px,) * 2), -1)[None])
         second = float(outputs["scores"][self._class])
         seen = start + extent * (1 - outputs["boxes"][self._class].reshape(2, 2).mean(0))
         if np.abs((seen - middle) * size_px).max() > box_px:
@@ -87,8 +87,8 @@ class GlottisDetector:
         yes, no = math.sqrt(first.score * second), math.sqrt((1 - first.score) * (1 - second))
         return yes / (yes + no)
 
-    def _judge(
-        self, best: Candidate, small: Array, following: bool
+    def judge(
+        self, best: Candidate, small: Array, following: bool = False
     ) -> tuple[Target, Opening | None]:
         if not math.isfinite(best.score + sum(best.box) + float(best.logits.sum())):
             return Target(Sight.INVALID), None

@@ -11,13 +11,14 @@ from dataclasses import replace
 from typing import Any
 
 from rclpy.executors import SingleThreadedExecutor
+from std_srvs.srv import Trigger
 
 from larynx_nav import wire
 from larynx_nav.arrays import Array
 from larynx_nav.control.controls import Controls
 from larynx_nav.control.status import Decision, GateStatus, Mode, State
 from larynx_nav.errors import LarynxNavError
-from larynx_nav.graph import Parameters, describe
+from larynx_nav.graph import Parameters, Process, describe
 from larynx_nav.nodes import messages, topics
 from larynx_nav.nodes.main import ros_context
 from larynx_nav.nodes.simulator import SimulatorNode
@@ -33,10 +34,11 @@ class Harness(SimulatorNode):
         super().__init__()
         self.controls: Controls | None = Controls()  # None: the pedal is silent
         self.spoil: Callable[[Array], Array | None] = lambda pixels: pixels  # None: no frame
-        self.clock_error_s = 0.0
+        self.clock_error_s, self.rendering = 0.0, True
         self.decision, self.gate = Decision(State.DISARMED, "no news"), GateStatus()
         self.sent_s: list[float] = []  # each frame's stamp
         self.answered_s: dict[float, float] = {}  # by stamp, when its target arrived
+        self._callers: dict[str, Any] = {}
         self._pedal = self.advertise(topics.JOY)
         self.listen(topics.TARGET._replace(depth=100), self._on_target)
         self.listen(topics.GATE, lambda message: setattr(self, "gate", wire.read_gate(message)))
@@ -52,6 +54,19 @@ class Harness(SimulatorNode):
 
     def _stamp(self, frame_id: str = "") -> Any:
         return messages.header(time.time_ns() + round(self.clock_error_s * 1e9), frame_id)
+
+    def _publish_frame(self) -> None:
+        if self.rendering:
+            super()._publish_frame()
+
+    def call(self, service: str, kind: Any = Trigger, **request: Any) -> Any:
+        client = self._callers[service] = self._callers.get(service) or self.create_client(
+            kind, service
+        )
+        self.run_until(client.service_is_ready)
+        answer = client.call_async(kind.Request(**request))
+        self.run_until(answer.done)
+        return answer.result()
 
     def send(self, pixels: Array, stamp: Any) -> None:
         if (spoilt := self.spoil(pixels)) is not None:
@@ -76,7 +91,7 @@ class Harness(SimulatorNode):
         while not condition():
             if time.monotonic() > end_s:
                 raise LarynxNavError(f"The graph is stuck at {self.decision} and {self.gate}.")
-            self._spinner.spin_once(timeout_sec=0.002)
+            self._spinner.spin_once(timeout_sec=0.005)
 
     def engage(self, stick: tuple[float, float] = (0.0, 0.0)) -> None:
         """Once frames flow, arms afresh and holds the pedal, trying again as a person would."""
@@ -102,14 +117,17 @@ class Harness(SimulatorNode):
 
 @contextmanager
 def harness(
-    values: Mapping[str, str] | None = None, overrides: Parameters | None = None
+    values: Mapping[str, str] | None = None,
+    overrides: Parameters | None = None,
+    edit: Callable[[Process], Process | None] = lambda process: process,
 ) -> Iterator[Harness]:
+    """`edit` may replace or drop each of the other processes."""
     overrides = {**(overrides or {})}
     overrides["simulator"] = {**overrides.get("simulator", {}), "operator": False}
     values = {"namespace": f"rig_{uuid.uuid4().hex[:8]}", **(values or {}), "source": "sim"}
     graph = describe(values, overrides)
     simulator = next(process for process in graph.processes if process.name == "simulator")
-    others = tuple(process for process in graph.processes if process is not simulator)
+    others = tuple(filter(None, (edit(each) for each in graph.processes if each is not simulator)))
     with ros_context(ros_arguments(simulator, graph.namespace)):
         node = Harness()
         try:

@@ -4,6 +4,7 @@ import array
 from collections.abc import Sequence
 from typing import Any
 
+import cv2
 import numpy as np
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -21,6 +22,7 @@ from std_msgs.msg import Header
 from larynx_nav.arrays import Array
 from larynx_nav.control.controls import ACTIONS, Controls
 from larynx_nav.control.status import Decision, GateStatus, Mode, Positions, State
+from larynx_nav.frames.encodings import to_bgr
 from larynx_nav.frames.optics import Optics
 from larynx_nav.robot import Buttons
 from larynx_nav.target import Target
@@ -52,8 +54,11 @@ def image(pixels: Array, stamp: Header) -> Image:
     return message
 
 
-def compressed(jpeg: Array, stamp: Header) -> CompressedImage:
-    return CompressedImage(header=stamp, format="bgr8; jpeg compressed bgr8", data=_bytes(jpeg))
+def compressed(picture: Image, quality: int) -> CompressedImage:
+    jpeg = cv2.imencode(".jpg", to_bgr(picture), (cv2.IMWRITE_JPEG_QUALITY, quality))[1]
+    return CompressedImage(
+        header=picture.header, format="bgr8; jpeg compressed bgr8", data=_bytes(jpeg)
+    )
 
 
 def camera_info(optics: Optics, stamp: Header) -> CameraInfo:

@@ -6,12 +6,11 @@ from typing import Any
 
 import cv2
 
-from larynx_nav.frames.encodings import to_bgr
 from larynx_nav.nodes import messages, topics
 from larynx_nav.nodes.base import LarynxNode
 from larynx_nav.parameters import WatchSettings
 
-JPEG = (cv2.IMWRITE_JPEG_QUALITY, 80)
+JPEG_QUALITY = 80
 
 
 class WatchNode(LarynxNode[WatchSettings]):
@@ -24,8 +23,7 @@ class WatchNode(LarynxNode[WatchSettings]):
 
     def _on_overlay(self, image: Any) -> None:
         if self._jpeg.get_subscription_count():
-            jpeg = cv2.imencode(".jpg", to_bgr(image), JPEG)[1]
-            self._jpeg.publish(messages.compressed(jpeg, image.header))
+            self._jpeg.publish(messages.compressed(image, JPEG_QUALITY))
         due = time.monotonic() - self._sent_s > 1 / self.settings.raw_rate_hz
         if due and self._raw.get_subscription_count():
             self._sent_s = time.monotonic()

@@ -18,6 +18,7 @@ from larynx_nav.target import Target
 
 ALIGNED_DEG, ALIGNED_FOR_S = 3.0, 1.0
 KEY_FRAME_PX = 240
+FRAME_NS = 40_000_000  # An event comes after the frame that led to it.
 MOST_FAULTS = 20
 PASSAGE = (State.PASSAGE_SUSPECTED, State.PASSAGE_CONFIRMED)
 
@@ -85,10 +86,10 @@ class Trial:
 
 
 def _add_key_frames(bag: Bag, trial: Trial) -> None:
-    images = bag.ending("camera/image")
+    images = bag.ending("camera/image") + bag.ending("camera/image/compressed")
     for event, time_s in sorted(trial.events_s.items(), key=lambda pair: pair[1]) if images else ():
         at_ns = trial.start_ns + round(time_s * 1e9)
-        for _, _, message in bag.messages(images, at_ns, at_ns + 10**9):
+        for _, _, message in bag.messages(images, at_ns - FRAME_NS, at_ns + 10**9):
             pixels = to_bgr(message)
             scale = KEY_FRAME_PX / max(pixels.shape)
             small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)

@@ -60,6 +60,8 @@ class Pose(NamedTuple):
 class Canvas:
     """A square to draw on, and the random numbers to draw with."""
 
+    touching_share = 0.25  # of larynxes, whose folds meet over the front of their length
+
     def __init__(self, rng: np.random.Generator, size_px: int, tissue: Sequence[Array] = ()):
         """`tissue` holds photographs of mucosa to borrow fine detail from."""
         self.rng, self.size_px, self.tissue = rng, size_px, tissue

@@ -28,7 +28,7 @@ class Outline:
     def random(cls, canvas: Canvas, half_width: float) -> "Outline":
         pick = canvas.between
         back_length = pick(0.05, 0.4) if canvas.chance(0.85) else pick(0.4, 0.6)
-        touching = pick(0.05, 0.4) if canvas.chance(0.25) else 0.0
+        touching = pick(0.05, 0.4) if canvas.chance(canvas.touching_share) else 0.0
         blunt = pick(0, 0.4) ** 2
         return cls(half_width, pick(0.55, 1.3), back_length, pick(2, 4.5), blunt, touching)
 

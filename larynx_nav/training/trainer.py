@@ -45,6 +45,14 @@ def _has_bfloat16(device: torch.device, size: str) -> bool:
     return size == "default" and bool(torch.cpu._is_avx512_bf16_supported())
 
 
+def forward(task: Task, model: nn.Module, batch: Sequence[torch.Tensor]) -> dict[str, torch.Tensor]:
+    pictures, *labels = batch
+    device = pictures.device
+    with torch.autocast(device.type, torch.bfloat16, _has_bfloat16(device, task.network.size)):
+        prediction = model(pictures)
+    return task.losses(prediction, *labels)
+
+
 class Run:
     """Everything that a checkpoint must hold."""
 
@@ -140,10 +148,7 @@ def train(sets: Sequence[DataSet], recipe: Recipe, folder: Path, workers: int) -
     saved_s = time.monotonic()
     smoothed: dict[str, float] = {}
     for batch in progress:
-        pictures, *labels = (part.to(device) for part in batch)
-        with torch.autocast(device.type, torch.bfloat16, _has_bfloat16(device, recipe.size)):
-            prediction = model(pictures)
-        parts = task.losses(prediction, *labels)
+        parts = forward(task, model, [part.to(device) for part in batch])
         run.advance(torch.stack(list(parts.values())).sum(), recipe.steps)
         for name, value in parts.items():
             smoothed[name] = 0.98 * smoothed.get(name, value.item()) + 0.02 * value.item()

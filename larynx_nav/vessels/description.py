@@ -16,7 +16,7 @@ OURS = slice(PAPER.stop, PAPER.stop + texture.COUNT)
 LOOK = slice(OURS.start, None)  # ours and the scene's: what tells one kind of picture from another
 
 PATTERNS = ("order", "disorder", "very disorder")
-PATTERN_EDGES = (0.3, 0.65)  # between drawn parallel, wavy and looped vessels
+PATTERN_EDGES = (0.25, 0.6)  # between drawn parallel, wavy and looped vessels
 HALF_DISORDER_PER_PX = 0.015  # the mean curvature that counts as half way to looped
 FULL_COLOUR_PER_PX = 0.06
 SMALLEST_PX, LEAST_USABLE = 32, 0.1
@@ -61,7 +61,8 @@ def describe(pixels: Array) -> Description | str:
     if enhanced.valid.mean() < LEAST_USABLE:
         return "the picture is blank: black or all glare"
     traced = trace(enhanced.skeleton, STEP_PX)
-    if not traced:
+    textures = texture.texture_features(enhanced)
+    if not traced or texture.is_grain(textures):
         return "no vessels are visible: the picture is blank or blurred"
     curves = Curves(traced)
     curvature = curves.curvature()
@@ -69,7 +70,7 @@ def describe(pixels: Array) -> Description | str:
     values = [
         *features.direction_features(hgd, features.rotated_row_means(enhanced.vesselness)),
         *features.curve_features(curves, curvature),
-        *texture.texture_features(enhanced),
+        *textures,
         *texture.scene_features(enhanced),
     ]
     disorder = _disorder(curves, curvature)

@@ -105,7 +105,7 @@ def enhance(pixels: Array) -> Enhanced:
     contrast = max(float(np.percentile(ridges, 99)) / 2, LEAST_CONTRAST)
     filtered = [scales[sigma_px] for sigma_px in SIGMAS_PX]
     # Grain is strongest at the finest scale, and falls as the scale grows.
-    grain = float(np.percentile(np.abs(scales[2].diagonal[::4, ::4]), 60))
+    grain = float(np.percentile(np.abs(scales[2].diagonal[::8, ::8]), 60))
     contrasts = [max(contrast, GRAIN_FACTOR * grain * 2 / max(s, 1.5)) for s in SIGMAS_PX]
     vesselness = cv2.resize(frangi(filtered, contrasts), half_px) * valid
     levels = cv2.convertScaleAbs(cv2.GaussianBlur(vesselness, (0, 0), 1.0), alpha=255)

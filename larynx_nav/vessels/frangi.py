@@ -39,7 +39,7 @@ def hessians(picture: Array, sigmas_px: Iterable[float]) -> Iterator[Hessian]:
     """For rising sigmas, each on the coarsest level of the pyramid that holds it."""
     step_px, variance_px = 1, 0.0
     for sigma_px in sigmas_px:
-        while sigma_px >= 2 * step_px:
+        while sigma_px > 2 * step_px:
             size_px = (max(picture.shape[1] // 2, 1), max(len(picture) // 2, 1))
             picture = cv2.resize(picture, size_px, interpolation=cv2.INTER_AREA)
             variance_px += step_px**2 / 4  # Averaging in pairs has blurred this much already.

@@ -9,6 +9,7 @@ SIGMAS_PX = (2, 4, 8, 16, 32)
 PER_SCALE = 5  # strength, lines against blobs, dark against bright, local order, overall order
 COUNT = (PER_SCALE + 1) * len(SIGMAS_PX) - 1
 SAMPLES_ACROSS = 160
+GRAIN_FADING, GRAIN_DARK_SHARE = -0.3, 0.5  # both logarithms
 
 
 def _log(value: float) -> float:
@@ -38,6 +39,11 @@ def texture_features(enhanced: Enhanced) -> list[float]:
             np.hypot(total[0], total[1]) / (total[2] + 1e-20),
         ]
     return [*features, *np.diff(features[::PER_SCALE])]
+
+
+def is_grain(features: list[float]) -> bool:
+    """Grain fades at every wider scale, and is as often bright as dark."""
+    return max(features[-3:]) < GRAIN_FADING and features[PER_SCALE + 2] < GRAIN_DARK_SHARE
 
 
 def scene_features(enhanced: Enhanced) -> list[float]:

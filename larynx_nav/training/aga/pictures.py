@@ -15,7 +15,7 @@ from larynx_nav.datasets.landmarks import derive, landmarks_of
 from larynx_nav.datasets.loading import DataSet, read_pixels
 from larynx_nav.errors import LarynxNavError
 from larynx_nav.geometry import rotation
-from larynx_nav.sim.canvas import Canvas, Pose, bump
+from larynx_nav.sim.canvas import Canvas, Pose, bump, coloured, paint, step
 from larynx_nav.sim.picture import Picture
 from larynx_nav.sim.spoil import roughen, through_a_scope
 from larynx_nav.sim.wedge import wedged
@@ -24,6 +24,8 @@ from larynx_nav.training.pictures.library import Library, blend
 
 UPRIGHT_SHARE = 0.55  # The measuring look is upright; the first look is at any roll.
 EMPTY_SHARE = 0.25  # of the real frames
+WIDE_OPEN = 0.12  # half the opening's width, in glottis lengths
+COVERED_SHARE = 0.2
 NOWHERE = np.full((3, 2), np.nan)
 
 Sample = tuple[Picture, Array]
@@ -37,6 +39,7 @@ class Batch(NamedTuple):
 class CloseUp(Canvas):
     """Places every larynx as the angle's crops do, and remembers where."""
 
+    touching_share = 0.65
     placed: tuple[Array, Array, float]
 
     def pose(self, shortest: float = 0, longest: float = 0) -> Pose:
@@ -57,12 +60,23 @@ class CloseUp(Canvas):
         return np.array([moments["m10"], moments["m01"]]) / moments["m00"]
 
 
+def _apex(canvas: CloseUp, picture: Picture) -> float:
+    """Wide-open folds meet where their edges do. A slit's meet at their front end, as in BAGLS."""
+    u, v, _ = canvas.placed
+    opening, midline = picture.masks[0] > 0.5, np.abs(u) < 0.03
+    if np.abs(u[opening]).max(initial=0) < WIDE_OPEN:
+        return 0.0
+    apex = float(v[opening].min())
+    seam = picture.extents[0][midline & (v > 0.02) & (v < apex)]
+    return 0.0 if seam.size and seam.mean() < 0.7 else apex  # Something lies over the true one.
+
+
 def _drawn(draw: Callable[[Canvas], Picture], canvas: CloseUp) -> Sample:
     picture = draw(canvas)
     points = NOWHERE
     if picture.extents.any():
         opening = (picture.masks[0] > 0.5).astype(np.uint8)
-        points = derive(opening, canvas.pixel_at(0), canvas.pixel_at(1))
+        points = derive(opening, canvas.pixel_at(_apex(canvas, picture)), canvas.pixel_at(1))
     if canvas.tissue and canvas.chance(0.3):
         picture.pixels = canvas.recoloured(picture.pixels)
     if canvas.chance(0.6):
@@ -95,6 +109,25 @@ def _marked(picture: Picture, points: Array) -> Picture:
     if np.isfinite(points[0]).all():
         cv2.circle(mark, np.clip(np.rint(points[0]), -99, 9999).astype(int).tolist(), 3, (1,), -1)
     return Picture(picture.pixels, mark[None], mark[None])
+
+
+def _cover(canvas: Canvas, picture: Picture, points: Array) -> None:
+    """An epiglottis over the commissure, or, so that it alone means nothing, just short of it."""
+    pick, axis = canvas.between, axis_of(points)
+    along_x, along_y = (axis / (axis @ axis + 1)).tolist()
+    x, y = (
+        (c + 0.5) * canvas.size_px - float(p)
+        for c, p in zip((canvas.x, canvas.y), points[0], strict=True)
+    )
+    u, v = y * along_x - x * along_y, x * along_x + y * along_y
+    reach = pick(0.12, 0.5) if canvas.chance(0.65) else pick(-0.3, -0.07)
+    depth = reach - v + pick(-0.8, 0.8) * u * u + pick(-0.3, 0.3) * u
+    alpha = step(depth, pick(0.02, 0.08))
+    colour = np.percentile(picture.pixels[::8, ::8], pick(50, 98), (0, 1)) * pick(0.9, 1.4)
+    shade = 1 - pick(0, 0.5) * bump(depth, pick(0.03, 0.2)) + pick(0, 0.08) * canvas.noise(5)
+    flap = coloured(shade, colour) * canvas.grain(pick(0, 1))
+    picture.pixels = paint(picture.pixels, flap, alpha)
+    picture.hide(alpha)
 
 
 class LandmarkMix:
@@ -162,6 +195,8 @@ class LandmarkMix:
         return _marked(Picture.empty(pixels), points), points
 
     def _finished(self, canvas: CloseUp, picture: Picture, points: Array) -> tuple[Array, Array]:
+        if np.isfinite(points).all() and canvas.chance(COVERED_SHARE):
+            _cover(canvas, picture, points)
         picture = through_a_scope(canvas, picture, gently=canvas.chance(0.4))
         pixels, points = picture.pixels, points.copy()
         if np.isfinite(points[0]).all():
