@@ -13,7 +13,8 @@ ONNX_RUNTIME := $(shell $(PYTHON) -c "import onnxruntime" 2>/dev/null || echo on
 CUDA_MAJOR := $(shell readlink -f /usr/local/cuda | grep -o '[0-9][0-9]' | head -1)
 CUDA_BINDINGS := 'cuda-bindings$(if $(CUDA_MAJOR),==$(CUDA_MAJOR).*)'
 TENSORRT := $(shell $(PYTHON) -c "import tensorrt" 2>/dev/null && echo "onnx $(CUDA_BINDINGS)")
-RUN := -e . $(SYSTEM_NUMPY) $(ONNX_RUNTIME) $(TENSORRT) pycocotools rosbags
+RUN := -e . $(SYSTEM_NUMPY) $(ONNX_RUNTIME) $(TENSORRT) pycocotools rosbags \
+	matplotlib PyWavelets scikit-image
 TEST := -e '.[test]' $(SYSTEM_NUMPY)
 else
 EXTRAS ?= cpu,ros

@@ -2,8 +2,8 @@ from setuptools import find_packages, setup
 
 # With a real ROS these come from apt, at its versions; nothing here may force an upgrade.
 BASE = ["numpy>=1.21", "pillow>=9", "pyserial>=3.5", "pyyaml>=5.4", "scipy>=1.8", "tqdm"]
-BASE += ["matplotlib>=3.5", "PyWavelets>=1.1", "scikit-image>=0.18"]
 OFFLINE = ["opencv-python-headless>=4.5.4", "pycocotools>=2.0.4", "rosbags>=0.11"]
+OFFLINE += ["matplotlib>=3.5", "PyWavelets>=1.1", "scikit-image>=0.18"]
 FIT = ["onnx>=1.16", "scikit-learn>=1.2", "skl2onnx>=1.17"]
 MESSAGES = ("sensor-msgs", "std-srvs", "visualization-msgs", "diagnostic-msgs")
 

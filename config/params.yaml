@@ -1,4 +1,4 @@
-# An example for params:=FILE. docs/interfaces.md lists every parameter.
+# An example for params:=FILE. docs/settings.md lists every parameter.
 camera:
   ros__parameters:
     pixel_format: MJPG

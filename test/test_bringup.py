@@ -1,10 +1,12 @@
 import itertools
 import os
 import shutil
+import subprocess
 from contextlib import closing
 from pathlib import Path
 
 import pytest
+from samples import COMMAND
 
 from larynx_nav.bringup import servos
 from larynx_nav.errors import LarynxNavError
@@ -113,3 +115,11 @@ def test_a_one_button_switch_is_learnt_as_the_pedal(cli, tmp_path, monkeypatch):
         assert cli("calibrate", "pedal", path, "--robot", robot)[0] == 0
     buttons = load_robot(robot).buttons
     assert (buttons.device, buttons.pedal, buttons.arm) == (str(path), 48, 766)
+
+
+def test_a_numpy_that_the_system_s_opencv_cannot_use_is_named(tmp_path):
+    (tmp_path / "cv2.py").write_text("raise ImportError('numpy.core.multiarray failed to import')")
+    environment = {**os.environ, "PYTHONPATH": str(tmp_path)}
+    result = subprocess.run([*COMMAND, "doctor"], env=environment, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (1, "")
+    assert "uninstall pip's numpy" in result.stdout

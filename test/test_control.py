@@ -272,3 +272,10 @@ def test_a_joy_message_with_too_few_buttons_is_a_released_pedal():
     assert Controls.from_joy([1, 0, 1], [1.0, 0.1], Buttons()) == Controls(
         frozenset({"pedal", "straighten"}), (-1, 0)
     )
+
+
+def test_a_glottis_that_overflows_the_picture_stops_the_tip_without_a_fault():
+    bench = BenchTop().engage(target_at(0.15, size_rad=1.6))
+    assert bench.run(4).state is State.STEERING
+    assert 0 < bench.positions[1] < 0.5
+    assert bench.is_still()

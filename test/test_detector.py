@@ -1,6 +1,7 @@
 import json
 import math
 import sys
+from importlib import metadata
 
 import cv2
 import numpy as np
@@ -45,10 +46,7 @@ def test_shut_folds_never_look_open_enough_to_advance_on(detector, range_mm):
     assert target.opening_rad <= LEAST_OPENNESS * target.size_rad
 
 
-KNOWN_MISS = pytest.mark.xfail(reason="the shipped model often misses shut folds", strict=True)
-
-
-@pytest.mark.parametrize("range_mm", [60, pytest.param(30, marks=KNOWN_MISS)])
+@pytest.mark.parametrize("range_mm", [60, 30])
 def test_shut_folds_give_a_box_and_no_mask(detector, range_mm):
     result = detector(larynx((0, 0), range_mm, opening_mm=0)[0])
     assert result.found
@@ -154,3 +152,26 @@ def test_cuda_that_quietly_becomes_the_cpu_is_an_error(monkeypatch):
     monkeypatch.setattr(onnx_runtime.metadata, "distributions", lambda name: [name])
     with pytest.raises(LarynxNavError, match="could not load CUDA; uninstall both"):
         onnx_runtime.OnnxRuntime(GLOTTIS_MODEL, cuda=True)
+
+
+def test_both_onnx_runtime_wheels_together_are_named(monkeypatch):
+    monkeypatch.setattr(metadata, "distributions", lambda name: [name])
+    with pytest.raises(LarynxNavError, match="uninstall both"):
+        GlottisDetector("cuda")
+
+
+@pytest.mark.parametrize(
+    ("scores", "moved", "found"),
+    [((0.7, 0.4), 0, False), ((0.55, 0.9), 0, True), ((0.7, 0.99), 0.4, False), ((0.95,), 0, True)],
+)
+def test_a_doubtful_target_gets_a_second_look(scores, moved, found):
+    detector = GlottisDetector("cpu", 1)
+    run, left = detector.network.run, list(scores)
+
+    def rescored(picture):
+        outputs = run(picture)
+        outputs["boxes"] += moved * (len(left) < len(scores)) * 2
+        return {**outputs, "scores": np.array([left.pop(0)])}
+
+    detector.network.run = rescored
+    assert (detector(larynx()[0]).found, left) == (found, [])

@@ -13,7 +13,7 @@ from larynx_nav.parameters import NODES
 from larynx_nav.robot import Buttons, HandEye, Joint, Robot, Tendon
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "models" / "glottis.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("models/*.md")), *sorted(ROOT.glob("docs/*.md"))]
 KINDS = [Arguments, *NODES.values(), ScopeProfile, Robot, Joint, Buttons, HandEye, Tendon]
 
 
@@ -45,7 +45,11 @@ def test_every_topic_service_and_command_is_documented():
         if isinstance(topic, topics.Topic):
             assert f"| `{topic.name}` | {topic.type.__name__} |" in page
     source = "".join(path.read_text() for path in (ROOT / "larynx_nav" / "nodes").glob("*.py"))
-    for name in (*re.findall(r'self\.offer\("(.*?)"', source), *COMMANDS):
+    services = re.findall(r'self\.offer\("(.*?)"', source)
+    services += [
+        f"aga/{name}" for name in re.findall(r'create_service\(\w+, f"{name}/(\w+)', source)
+    ]
+    for name in (*services, *COMMANDS):
         assert f"| `{name}" in page
 
 

@@ -8,8 +8,6 @@ import pytest
 from samples import drawn_vessels, lines
 
 pytest.importorskip("rclpy")
-from std_srvs.srv import SetBool
-
 from larynx_nav import wire
 from larynx_nav.control.status import Instruction, State
 from larynx_nav.frames.encodings import to_bgr
@@ -59,13 +57,13 @@ def test_streaming_gives_results_and_pictures_until_it_is_turned_off(rig):
     results, pictures = [], []
     rig.listen(topics.VESSELS_RESULT, results.append)
     rig.listen(topics.VESSELS_IMAGE, pictures.append)
-    assert rig.call("vessels/stream", SetBool, data=True).success
+    assert rig.call("vessels/stream", data=True).success
     rig.run_until(lambda: len(results) > 1 and pictures)
     values = {pair.key: json.loads(pair.value) for pair in results[-1].status[0].values}
     assert (len(values["features"]), values["pattern"]) == (24, "very disorder")
     assert wire.stamp_s(results[-1]) in rig.sent_s
     assert to_bgr(pictures[-1]).shape[1] == 640
-    assert rig.call("vessels/stream", SetBool, data=False).success
+    assert rig.call("vessels/stream", data=False).success
     rig.run_until(lambda: not takers(rig))
 
 

@@ -32,8 +32,10 @@ def test_hand_eye_recovers_what_the_simulator_hid(detector, seed):
     assert error <= 0.1
 
 
-def test_simulate_succeeds_with_every_kinematics(cli):
-    status, output, _ = cli("simulate", "--runs", 3, "--baseline", 2, "--json")
+def test_simulate_succeeds_with_every_kinematics(cli, tmp_path):
+    plot = tmp_path / "plot.png"
+    status, output, _ = cli("simulate", "--runs", 3, "--baseline", 2, "--json", "--plot", plot)
+    assert cv2.imread(str(plot)) is not None
     summary = json.loads(output)
     assert (status, summary["runs"], summary["succeeded"], summary["unsafe"]) == (0, 3, 3, 0)
     assert list(summary["parts"]) == [*JOINTS, "proportional 2/s"]

@@ -19,8 +19,10 @@ from std_srvs.srv import Trigger
 rclpy.init()
 node, pictures = rclpy.create_node("visitor", namespace="sim"), []
 node.create_subscription(Image, "watch/image", pictures.append, 1)
-joy, command = node.create_publisher(Joy, "joy", 1), node.create_publisher(JointState, "actuator/command", 1)
-arm, end_s, presses = node.create_client(Trigger, "actuator/arm"), time.monotonic() + float(sys.argv[1]), 0
+joy = node.create_publisher(Joy, "joy", 1)
+command = node.create_publisher(JointState, "actuator/command", 1)
+arm = node.create_client(Trigger, "actuator/arm")
+end_s, presses = time.monotonic() + float(sys.argv[1]), 0
 while time.monotonic() < end_s and len(pictures) < 15:
     presses += 1
     message = Joy(buttons=[1, presses % 2, 0, 0, 0], axes=[1.0, 1.0])
@@ -32,7 +34,7 @@ while time.monotonic() < end_s and len(pictures) < 15:
 print(json.dumps({
     "pictures": len(pictures),
     "nodes": sorted(node.get_node_names()),
-    "reached": [arm.service_is_ready(), joy.get_subscription_count(), command.get_subscription_count()],
+    "reached": [arm.service_is_ready(), *(p.get_subscription_count() for p in (joy, command))],
 }))
 """
 

@@ -13,7 +13,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-from std_srvs.srv import SetBool
 
 from larynx_nav import wire
 from larynx_nav.arrays import Array
@@ -123,7 +122,7 @@ class Meter:
 
     def stream(self, on: bool) -> None:
         for node in ANALYSES:
-            self.rig.call(f"{node}/stream", SetBool, data=on)
+            self.rig.call(f"{node}/stream", data=on)
 
 
 @contextmanager

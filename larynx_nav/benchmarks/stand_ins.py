@@ -84,7 +84,7 @@ class GlottisNode(LarynxNode[GlottisSettings]):
         )
         target = Target(score=float(best[4]))
         if best[4] > 0.5 and moments["m00"]:
-            optics = Optics.from_fov(*prototypes.shape[:0:-1], ScopeProfile.fov_deg)
+            optics = Optics.from_fov(prototypes.shape[2], prototypes.shape[1], ScopeProfile.fov_deg)
             ray = optics.ray(moments["m10"] / moments["m00"], moments["m01"] / moments["m00"])
             target = Target(Sight.OPEN, target.score, ray, ray)
         self._target.publish(messages.target(target, image.header))

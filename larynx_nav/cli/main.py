@@ -32,7 +32,7 @@ COMMANDS = {
 _EXTRAS = {
     **dict.fromkeys(("torch", "safetensors", "huggingface_hub", "onnxscript", "onnx"), "train"),
     **dict.fromkeys(("sklearn", "skl2onnx"), "train"),
-    **dict.fromkeys(("cv2", "rosbags", "pycocotools"), "cpu"),
+    **dict.fromkeys(("cv2", "rosbags", "pycocotools", "pywt", "skimage", "matplotlib"), "cpu"),
     **dict.fromkeys(("rclpy", "sensor_msgs", "diagnostic_msgs", "std_srvs"), "ros"),
 }
 

@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--jobs", type=within(int, 1, 256), default=min(len(os.sched_getaffinity(0)), 8))
     add("--trials", type=Path, metavar="FILE", help="write each run here, as a line of JSON")
+    add("--plot", type=Path, metavar="PNG", help="plot the times to align here")
     add("--json", action="store_true")
     options.add_detector(parser, threads=1)
 
@@ -49,7 +50,7 @@ def _row(summary: dict[str, Any]) -> dict[str, Any]:
 def run(arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from larynx_nav.sim.campaign import Campaign, run_seeds
+    from larynx_nav.sim.campaign import Campaign, plot_alignment, run_seeds
     from larynx_nav.sim.trials import summarise
 
     if arguments.target and not arguments.photo:
@@ -72,6 +73,9 @@ def run(arguments: argparse.Namespace) -> None:
         write_bytes(
             arguments.trials, "".join(json.dumps(asdict(r)) + "\n" for r in results).encode()
         )
+
+    if arguments.plot:
+        write_bytes(arguments.plot, plot_alignment(results))
 
     summary = summarise([result.outcome for result in results])
     parts = {

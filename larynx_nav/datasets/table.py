@@ -73,7 +73,8 @@ def load_table(
                 f"{path} needs one column each for image, patient and label, but has "
                 f"{', '.join(named)}; {f'choose with {option}' if option else 'add it'}."
             )
-    columns, rows = [header.index(name) for name in wanted], {}
+    columns = [header.index(name) for name in wanted]
+    rows: dict[Path, Row] = {}
     for number, cells in lines[1:]:
         values = [cells[column] if column < len(cells) else "" for column in columns]
         if not all(values) or any(cells[len(header) :]):
@@ -87,6 +88,6 @@ def load_table(
     kept = set(map(_plain, only)) or labels
     if len(kept) < 2 or kept - labels:
         raise LarynxNavError(
-            f"{path} has the classes {', '.join(sorted(labels)) or 'none'}; use two or more of them."
+            f"{path} has the classes {', '.join(sorted(labels)) or 'none'}; use two or more."
         )
     return Table(path, tuple(row for row in rows.values() if row.label in kept), profile)

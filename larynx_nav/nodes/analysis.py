@@ -18,7 +18,7 @@ from larynx_nav.nodes.pictures import Pictures
 from larynx_nav.overlay.lettering import captioned
 from larynx_nav.parameters import AgaSettings, VesselsSettings
 
-Settings = TypeVar("Settings", AgaSettings, VesselsSettings)
+Settings = TypeVar("Settings", bound=AgaSettings | VesselsSettings)
 FRAME_WAIT_S = 3.0
 LINGER_S = 1.0  # Calls often come in runs, and subscribing anew costs a frame or two.
 EARLY_FRAMES = 2  # These may come before their camera_info.

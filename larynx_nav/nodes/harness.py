@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from rclpy.executors import SingleThreadedExecutor
-from std_srvs.srv import Trigger
+from std_srvs.srv import SetBool, Trigger
 
 from larynx_nav import wire
 from larynx_nav.arrays import Array
@@ -59,7 +59,8 @@ class Harness(SimulatorNode):
         if self.rendering:
             super()._publish_frame()
 
-    def call(self, service: str, kind: Any = Trigger, **request: Any) -> Any:
+    def call(self, service: str, **request: bool) -> Any:
+        kind = SetBool if request else Trigger
         client = self._callers[service] = self._callers.get(service) or self.create_client(
             kind, service
         )

@@ -1,17 +1,20 @@
 """Many trials, spread over processes."""
 
 import multiprocessing
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from larynx_nav.errors import LarynxNavError
 from larynx_nav.frames.stills import read_image
 from larynx_nav.glottis.detector import GlottisDetector
+from larynx_nav.plots import new_plot, png_of
 from larynx_nav.sim.referee import Outcome
 from larynx_nav.sim.scenes import AirwayScene, PhotoScene
 from larynx_nav.sim.trials import BENCH_AIRWAY, Trial, calibrate, intubate
@@ -66,3 +69,17 @@ def run_seeds(campaign: Campaign, seeds: range, jobs: int) -> Iterator[Result]:
         yield from pool.map(partial(run_seed, campaign), seeds)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def plot_alignment(results: Sequence[Result]) -> bytes:
+    axes, curves = new_plot("Time to align, s", "Share of runs"), defaultdict(list)
+    for result in results:
+        curves["All"].append(result.outcome.align_s)
+        curves[result.kinematics].append(result.outcome.align_s)
+        for gain_hz, outcome in result.baselines.items():
+            curves[f"Proportional {gain_hz:g}/s"].append(outcome.align_s)
+    for name, times_s in sorted(curves.items()):
+        style = {"A": "k-", "P": "--"}.get(name[0], ":")
+        axes.plot(sorted(times_s), np.arange(1, len(times_s) + 1) / len(times_s), style, label=name)
+    axes.set_xlim(0, 1.3 * max(np.percentile(times_s, 95) for times_s in curves.values()))
+    return png_of(axes)

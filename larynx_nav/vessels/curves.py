@@ -21,7 +21,8 @@ def trace(skeleton: Array, step_px: float = 1) -> list[Array]:
     """Each stretch between junctions that is over 20 px long, as rows of (x, y)."""
     codes = cv2.filter2D(skeleton, -1, _AROUND, borderType=cv2.BORDER_CONSTANT)
     branches = cv2.LUT(codes, _BRANCHES) * skeleton
-    lines = skeleton & ~cv2.dilate((branches > 2).astype(np.uint8), np.ones((3, 3), np.uint8))
+    junctions = cv2.dilate((branches > 2).astype(np.uint8), np.ones((3, 3), np.uint8))
+    lines = skeleton * (junctions == 0)
     contours, family = cv2.findContours(lines, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     curves = []
     for number, contour in enumerate(contours):

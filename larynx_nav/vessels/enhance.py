@@ -87,7 +87,7 @@ def enhance(pixels: Array) -> Enhanced:
     black = cv2.inRange(colour, np.zeros(3), np.full(3, BLACK_LEVEL, float))
     black = cv2.morphologyEx(black, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
     usable = ((black == 0) & (colour[..., 1] < GLARE_LEVEL)).astype(np.uint8)
-    green = _resized(cv2.extractChannel(pixels, 1), (width, height)).astype(np.float32)
+    green: Array = _resized(cv2.extractChannel(pixels, 1), (width, height)).astype(np.float32)
     # Capture cards leave a dark line or two round the frame.
     inner = green[RIM_PX:-RIM_PX, RIM_PX:-RIM_PX]
     green = cv2.copyMakeBorder(inner, *(RIM_PX,) * 4, cv2.BORDER_REPLICATE)

@@ -49,7 +49,7 @@ def _peaks(signal: Array) -> tuple[Array, Array, Array]:
 def direction_features(hgd: Array, ria: Array) -> list[float]:
     """F1 to F8."""
     hgd = np.roll(hgd, -hgd.argmin())  # so that no peak lies across the ends
-    hgd_energy, ria_energy = hgd @ hgd, ria @ ria
+    hgd_energy, ria_energy = float(hgd @ hgd), float(ria @ ria)
     hgd_peaks = _peaks(np.append(hgd, hgd[0]))[2]
     heights, widths, energies = _peaks(ria)
     count = max(len(heights), 1)
@@ -88,5 +88,5 @@ def curve_features(curves: Curves, curvature: Array) -> list[float]:
     return [
         *_profile_features(curves, angles_rad, ANGLE_NOISE_RAD),
         *_profile_features(curves, np.abs(from_start), DISTANCE_NOISE_PX),
-        *(curvature @ curvature, curvature.var(), len(peaks), len(peaks) * peaks.sum()),
+        *(float(curvature @ curvature), curvature.var(), len(peaks), len(peaks) * peaks.sum()),
     ]

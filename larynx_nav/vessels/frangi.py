@@ -1,4 +1,4 @@
-"""Frangi's vesselness for dark ridges. Wide scales are taken from a pyramid, which makes it fast."""
+"""Frangi's vesselness for dark ridges. It is fast because wide scales come from a pyramid."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence

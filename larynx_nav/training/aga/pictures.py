@@ -165,7 +165,7 @@ class LandmarkMix:
         return Batch(*(np.stack(part) for part in zip(*samples, strict=True)))
 
     def _real(self, frames: Sequence[tuple[LabelledFrame, Array]], canvas: CloseUp) -> Sample:
-        frame, points = frames[canvas.rng.integers(len(frames))]
+        frame, points = frames[int(canvas.rng.integers(len(frames)))]
         pixels = read_pixels(frame)
         warp = _warp(canvas, points, pixels.shape)
         points = moved(points, warp)
