@@ -33,7 +33,9 @@ def test_our_frangi_is_scikit_image_s():
     ours = frangi(list(hessians(green, SIGMAS_PX)), [0.03] * len(SIGMAS_PX))
     inner = np.s_[30:-30, 30:-30]
     assert np.corrcoef(ours[inner].ravel(), theirs[inner].ravel())[0, 1] > 0.98
-    assert np.abs(ours - theirs)[inner].mean() < 0.025
+    assert np.abs(ours - theirs)[inner].mean() < 0.04  # the pyramid's interpolation
+    unshrunk = frangi(list(hessians(green, [2])), [0.03])
+    assert np.abs(unshrunk - reference_frangi(green, [2], gamma=0.03 / 4))[inner].mean() < 0.005
 
 
 @pytest.mark.filterwarnings("ignore:Level value")

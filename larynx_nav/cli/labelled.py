@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--fold", type=within(int, 1, 5), help="the fifth of the patients that is held out")
     add = parser.add_argument_group("vessels").add_argument
-    add("--label", metavar="COLUMN", help="default: 'label', or else the last column")
+    add("--label", metavar="COLUMN", help="default: 'label', 'lesion', or the only other one")
     add("--patient", metavar="COLUMN", default="patient")
     add("--only", nargs="+", metavar="CLASS", default=[], help="leave the other classes out")
 

@@ -14,6 +14,7 @@ from larynx_nav.frames.scope import Scope
 from larynx_nav.frames.stills import read_image
 
 MAX_FILE_BYTES = 50_000_000
+LABEL_NAMES = ("label", "lesion")
 
 
 class Row(NamedTuple):
@@ -61,17 +62,15 @@ def load_table(
     path = _csv_in(path) if path.is_dir() else path
     lines = [(number, cells) for number, cells in enumerate(_read(path), 1) if any(cells)]
     header = [_plain(name) for name in lines[0][1]] if lines else []
-    named = [name for name in header if name] or ["label"]
-    wanted = (
-        "image",
-        _plain(patient),
-        _plain(label or ("label" if "label" in named else named[-1])),
-    )
+    named = [name for name in header if name]
+    rest = [name for name in named if name not in ("image", _plain(patient))]
+    usual = rest if len(rest) == 1 else [name for name in LABEL_NAMES if name in rest]
+    wanted = ("image", _plain(patient), _plain(label or (*usual, "label")[0]))
     for name, option in zip(wanted, ("", "--patient", "--label"), strict=True):
         if header.count(name) != 1 or wanted.count(name) > 1:
             raise LarynxNavError(
                 f"{path} needs one column each for image, patient and label, but has "
-                f"{', '.join(named)}; {f'choose with {option}' if option else 'add it'}."
+                f"{', '.join(named) or 'none'}; {f'choose with {option}' if option else 'add it'}."
             )
     columns = [header.index(name) for name in wanted]
     rows: dict[Path, Row] = {}

@@ -16,7 +16,7 @@ OURS = slice(PAPER.stop, PAPER.stop + texture.COUNT)
 LOOK = slice(OURS.start, None)  # ours and the scene's: what tells one kind of picture from another
 
 PATTERNS = ("order", "disorder", "very disorder")
-PATTERN_EDGES = (0.25, 0.6)  # between drawn parallel, wavy and looped vessels
+PATTERN_EDGES = (0.25, 0.66)  # between drawn parallel, wavy and looped vessels
 HALF_DISORDER_PER_PX = 0.015  # the mean curvature that counts as half way to looped
 FULL_COLOUR_PER_PX = 0.06
 SMALLEST_PX, LEAST_USABLE = 32, 0.1
