@@ -84,7 +84,7 @@ def test_prelabel_picks_distinct_frames_uncertain_first_and_says_who_labelled(cl
     assert cli("prelabel", video, "--out", tmp_path / "set")[0] == 0
     coco = json.loads((tmp_path / "set" / "annotations.json").read_text())
     assert sorted(image["frame"] for image in coco["images"]) == [0, 5, 10, 15]
-    sureness = [abs(image["score"] - 0.65) for image in coco["images"]]
+    sureness = [abs(image["score"] - 0.6) for image in coco["images"]]
     assert sureness[0] <= sureness[-1]
     assert "Model-labelled" in coco["info"]["description"]
     assert sum(frame.mask().any() for frame in load(tmp_path / "set", "train").frames) == 3

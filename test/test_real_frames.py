@@ -70,7 +70,8 @@ def test_only_sharp_contact_frames_get_a_malignancy_figure(data):
 
 def test_a_real_frame_on_a_monitor_gives_one_centroid_in_every_form(cli, data, tmp_path):
     picture = cv2.imread(str(data / "open_airway" / "images" / "43.jpg"))[:, 140:500]
-    wanted = (np.array(GlottisDetector("cpu", 1)(picture).centroid) + 0.5) * 2.5 + (699.5, 89.5)
+    picture = cv2.resize(picture, (900, 900))
+    wanted = np.add(GlottisDetector("cpu", 1)(picture).centroid, (700, 90))
     for shape in ("octagon", "square", "round"):
         cv2.imwrite(str(tmp_path / f"{shape}.JPG"), frame := on_monitor(picture, shape))
     grey = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)

@@ -17,6 +17,7 @@ import numpy as np
 from larynx_nav import wire
 from larynx_nav.arrays import Array
 from larynx_nav.benchmarks.figures import SIZES_PX, Rows, milliseconds
+from larynx_nav.control.controls import STICK_DEAD_ZONE
 from larynx_nav.control.status import Mode
 from larynx_nav.graph import Process
 from larynx_nav.hardware.protocol import Code, Parser
@@ -26,6 +27,7 @@ from larynx_nav.nodes.main import ANALYSES
 
 ENGAGEMENT_S = 40.0
 SETTLE_S = 1.0
+CREEP = STICK_DEAD_ZONE + 0.01
 FLOOD_HZ = 600.0
 CARD_PICTURE_PX = 900
 
@@ -93,7 +95,9 @@ class Meter:
         while (left_s := end_s - time.monotonic()) > 0.5 and self.rig.nodes.ended() is None:
             # The pedal may not stay down for ever. A card's picture cannot follow the servos, so
             # there the stick creeps towards neutral, which the controller does not check.
-            creep = 0.0 if self._case.simulated else math.copysign(0.02, -self.rig.positions_rad[0])
+            creep = (
+                0.0 if self._case.simulated else math.copysign(CREEP, -self.rig.positions_rad[0])
+            )
             self.rig.engage(stick=(0.0, creep))
             self._decided, self._written_s = [], []
             self.rig.run_for(min(left_s, ENGAGEMENT_S))
@@ -149,8 +153,10 @@ def _running(
         record = {"record": folder} if case.recorded and not case.baseline else {}
         start_s = time.time()
         with harness({**values, **record}, {"simulator": {"feed_mm_s": 0}}, edit) as rig:
-            rig.rendering = case.simulated
-            rig.listen(topics.OVERLAY, lambda _: None)
+            for timer in () if case.simulated else rig.world_timers:
+                timer.cancel()
+            sys.setswitchinterval(1e-4)  # The servos' thread notes the time, and must not wait.
+            rig.listen(topics.OVERLAY, lambda _: None, raw=True)
             meter = Meter(rig, case)
             rig.run_until(lambda: rig.answered_s)
             first_target_s = min(rig.answered_s.values()) - start_s

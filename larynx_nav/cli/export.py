@@ -4,7 +4,7 @@ from pathlib import Path
 from larynx_nav.cli.options import within
 from larynx_nav.errors import LarynxNavError
 
-DEFAULTS = {"glottis": (0.65, "model:="), "aga": (0.4, "larynx-nav aga --model ")}
+DEFAULTS = {"glottis": (0.6, "model:="), "aga": (0.4, "larynx-nav aga --model ")}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--threshold",
         type=within(float, 0.05, 0.99),
-        help="the least score to accept (default: 0.65, or 0.4 for the angle's peaks)",
+        help="the least score to accept (default: 0.6, or 0.4 for the angle's peaks)",
     )
 
 

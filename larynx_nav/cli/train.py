@@ -27,6 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("glottis and aga").add_argument
     add("--val", nargs="+", type=Path, default=[], help="refuse if these share a group with DATA")
     add("--init", nargs="?", const="", help="fine-tune these weights, or the shipped ones")
+    add(
+        "--keep", type=within(float, 0, 0.9), default=0.0, help="blend this share of --init back in"
+    )
     add("--size", choices=("default", "paper"), default="default", help="of the glottis network")
     add("--classes", nargs="+", help="default: all that DATA has")
     add("--steps", type=within(int, 1, 1e8))
@@ -63,6 +66,7 @@ def _train_network(arguments: argparse.Namespace, task: str, sets: list["DataSet
     frames = sum(len(data.frames) for data in sets)
     recipe = recipe_for(task, arguments.size, init, frames, arguments.batch_size)
     recipe = replace(recipe, seed=arguments.seed, steps=arguments.steps or recipe.steps)
+    recipe = replace(recipe, keep_share=arguments.keep)
     if task == "glottis":
         recipe = replace(recipe, classes=_glottis_classes(sets, arguments.classes))
     if arguments.synthetic is not None:

@@ -20,9 +20,10 @@ from larynx_nav.shipped import GLOTTIS_MODEL
 from larynx_nav.target import Sight, Target
 
 KEEP_SCORE = 0.5
-HOPELESS_SCORE, SURE_SCORE = 0.3, 0.9  # Between these, a new target gets a second look.
+HOPELESS_SCORE, SURE_SCORE = 0.15, 0.9  # Between these, a new target gets a second look.
 CLOSER_CROP = 2.8  # times the box's longer side
 CLOSEST_CROP = 0.3  # of the picture's longer side
+EDGE, SLIVER = 0.02, 0.15  # of the picture: a box this near its edge and this shallow is cut off
 
 
 class GlottisDetector:
@@ -72,6 +73,9 @@ class GlottisDetector:
     def _reconsidered(self, first: Candidate) -> float:
         """Looks again, closer and upside down. A glottis stays one, and most mistakes do not."""
         size_px, corners = np.array(first.view.optics.size_px), np.reshape(first.box, (2, 2))
+        cut = (corners[0] < EDGE) | (corners[1] > 1 - EDGE)
+        if (cut & (np.ptp(corners, axis=0) < SLIVER)).any():
+            return min(first.score, KEEP_SCORE)  # A closer look would see no more of it.
         box_px, middle = (np.ptp(corners, axis=0) * size_px).max(), corners.mean(0)
         extent = np.minimum(max(CLOSER_CROP * box_px, CLOSEST_CROP * size_px.max()) / size_px, 1)
         start, held_px = np.clip(middle - extent / 2, 0, 1 - extent), first.view.pixels.shape[1::-1]

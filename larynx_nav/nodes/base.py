@@ -27,7 +27,7 @@ TROUBLE_LASTS_S = 1.5
 BUILT_IN_PARAMETERS = {"use_sim_time", "start_type_description_service"}
 
 
-def quality_of(topic: Topic, reliable: bool) -> QoSProfile:
+def _quality_of(topic: Topic, reliable: bool) -> QoSProfile:
     return QoSProfile(
         depth=topic.depth,
         reliability=ReliabilityPolicy.RELIABLE
@@ -90,7 +90,7 @@ class LarynxNode(Node, Generic[Settings]):  # type: ignore[misc]
 
     def advertise(self, topic: Topic) -> Any:
         # A reliable publisher suits subscribers of either kind.
-        return self.create_publisher(topic.type, topic.name, quality_of(topic, reliable=True))
+        return self.create_publisher(topic.type, topic.name, _quality_of(topic, reliable=True))
 
     def listen(
         self,
@@ -100,6 +100,7 @@ class LarynxNode(Node, Generic[Settings]):  # type: ignore[misc]
         sole: bool = False,
         recent: bool = False,
         reliable: bool = False,
+        raw: bool = False,
     ) -> Any:
         """`sole` refuses a topic that has two publishers, and `recent` stamps far from now."""
         name = self.resolve_topic_name(topic.name)
@@ -118,9 +119,8 @@ class LarynxNode(Node, Generic[Settings]):  # type: ignore[misc]
                 self.on_trouble(str(error))
                 self.complain(str(error))
 
-        return self.create_subscription(
-            topic.type, topic.name, guarded, quality_of(topic, reliable)
-        )
+        quality = _quality_of(topic, reliable)
+        return self.create_subscription(topic.type, topic.name, guarded, quality, raw=raw)
 
     def offer(self, name: str, action: Callable[[], None]) -> None:
         def respond(request: Any, response: Any) -> Any:

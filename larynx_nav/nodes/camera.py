@@ -21,6 +21,8 @@ from larynx_nav.parameters import CameraSettings
 
 SILENCE_S = 3.0
 WATCH_S = 0.1
+# The whole picture waits this long, so that those who take it wake after steering has had its turn.
+WHOLE_PICTURE_S = 0.008
 SETTLE_S = 0.3  # A subscriber learns of us a moment after we learn of it.
 
 
@@ -34,6 +36,8 @@ class CameraNode(LarynxNode[CameraSettings]):
         self._image, self._info = self.advertise(topics.IMAGE), self.advertise(topics.CAMERA_INFO)
         self._small = self.advertise(topics.SMALL_IMAGE)
         self._optics: Optics | None = None
+        self._held: tuple[Array, Any, bool] | None = None
+        self._later = self.every(WHOLE_PICTURE_S, self._publish_whole)
         self.counts = {"frames": 0, "refused": 0}
         self._frame_s = self._waited_s = time.monotonic()
         self._kind = kind_of(self.settings.source)
@@ -64,17 +68,25 @@ class CameraNode(LarynxNode[CameraSettings]):
             return
         view = self._scope.view(pixels, optics)
         if changed := view.optics != self._optics:
+            self._publish_whole()
             self._optics, self._info_message = view.optics, messages.camera_info(view.optics, stamp)
             self._info.publish(self._info_message)
-        # Steering's small copy goes first, and the whole picture only to those who want it.
         self._small.publish(messages.image(half_shrink(view.pixels, (STEERING_PX,) * 2), stamp))
-        if not changed:
-            self._info_message.header = stamp
-            self._info.publish(self._info_message)
-        if self._image.get_subscription_count():
-            self._image.publish(messages.image(view.pixels, stamp))
+        self._publish_whole()  # the frame before, if frames come faster than its timer
+        self._held = view.pixels, stamp, not changed
+        self._later.reset()
         self.counts["frames"] += 1
         self._frame_s = time.monotonic()
+
+    def _publish_whole(self) -> None:
+        self._later.cancel()
+        if self._held:
+            (pixels, stamp, owes_info), self._held = self._held, None
+            if owes_info:
+                self._info_message.header = stamp
+                self._info.publish(self._info_message)
+            if self._image.get_subscription_count():
+                self._image.publish(messages.image(pixels, stamp))
 
     def _on_frame(self) -> None:
         if self._source and (taken := self._source.take()):

@@ -31,7 +31,7 @@ class ControllerNode(LarynxNode[ControllerSettings]):
         if robot:
             self._connect(robot)
         self.offer("controller/confirm_passage", lambda: self._journal.tell("confirm_passage"))
-        self.every(TICK_S, self._tick)
+        self._timer = self.every(TICK_S, self._tick)
 
     def _connect(self, robot: Robot) -> None:
         def tell(method: str, value: Any) -> None:
@@ -64,6 +64,7 @@ class ControllerNode(LarynxNode[ControllerSettings]):
         late_s = self._lateness.excess_s(age_s) if timely else 0.0
         self._journal.tell("on_target", wire.read_target(message), time.monotonic() - late_s)
         self._tick(frame_s if timely else None)
+        self._timer.reset()
 
     def _tick(self, frame_s: float | None = None) -> None:
         now_s = time.monotonic()

@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from rclpy.executors import SingleThreadedExecutor
 from std_srvs.srv import SetBool, Trigger
 
 from larynx_nav import wire
@@ -22,6 +21,7 @@ from larynx_nav.graph import Parameters, Process, describe
 from larynx_nav.nodes import messages, topics
 from larynx_nav.nodes.main import ros_context
 from larynx_nav.nodes.simulator import SimulatorNode
+from larynx_nav.nodes.spinner import Spinner
 from larynx_nav.supervisor import Supervisor, ros_arguments
 
 PATIENCE_S = 60.0
@@ -34,7 +34,7 @@ class Harness(SimulatorNode):
         super().__init__()
         self.controls: Controls | None = Controls()  # None: the pedal is silent
         self.spoil: Callable[[Array], Array | None] = lambda pixels: pixels  # None: no frame
-        self.clock_error_s, self.rendering = 0.0, True
+        self.clock_error_s = 0.0
         self.decision, self.gate = Decision(State.DISARMED, "no news"), GateStatus()
         self.sent_s: list[float] = []  # each frame's stamp
         self.answered_s: dict[float, float] = {}  # by stamp, when its target arrived
@@ -43,8 +43,7 @@ class Harness(SimulatorNode):
         self.listen(topics.TARGET._replace(depth=100), self._on_target)
         self.listen(topics.GATE, lambda message: setattr(self, "gate", wire.read_gate(message)))
         self.every(0.02, self.send_controls)
-        self._spinner = SingleThreadedExecutor()
-        self._spinner.add_node(self)
+        self._spinner = Spinner(self)
 
     def _on_decision(self, message: Any) -> None:
         self.decision = wire.read_decision(message)
@@ -54,10 +53,6 @@ class Harness(SimulatorNode):
 
     def _stamp(self, frame_id: str = "") -> Any:
         return messages.header(time.time_ns() + round(self.clock_error_s * 1e9), frame_id)
-
-    def _publish_frame(self) -> None:
-        if self.rendering:
-            super()._publish_frame()
 
     def call(self, service: str, **request: bool) -> Any:
         kind = SetBool if request else Trigger
@@ -85,14 +80,16 @@ class Harness(SimulatorNode):
 
     def run_for(self, duration_s: float) -> None:
         end_s = time.monotonic() + duration_s
-        self.run_until(lambda: time.monotonic() > end_s, duration_s + PATIENCE_S)
+        self.run_until(lambda: time.monotonic() > end_s, duration_s + PATIENCE_S, 0.02)
 
-    def run_until(self, condition: Callable[[], object], limit_s: float = PATIENCE_S) -> None:
+    def run_until(
+        self, condition: Callable[[], object], limit_s: float = PATIENCE_S, poll_s: float = 0.002
+    ) -> None:
         end_s = time.monotonic() + limit_s
         while not condition():
             if time.monotonic() > end_s:
                 raise LarynxNavError(f"The graph is stuck at {self.decision} and {self.gate}.")
-            self._spinner.spin_once(timeout_sec=0.005)
+            self._spinner.spin_once(timeout_sec=poll_s)
 
     def engage(self, stick: tuple[float, float] = (0.0, 0.0)) -> None:
         """Once frames flow, arms afresh and holds the pedal, trying again as a person would."""

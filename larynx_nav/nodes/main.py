@@ -6,12 +6,16 @@ import os
 import signal
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from larynx_nav import transport
 from larynx_nav.supervisor import PARENT_VARIABLE, STOP_SIGNALS
 
-NICENESS = {"overlay": 5, "recorder": 5, "watch": 10}  # Steering comes first.
 ANALYSES = ("aga", "vessels")
+# Steering comes first. Neither policy lets a node that wakes push a running one aside.
+POLICIES = dict.fromkeys(("overlay", "recorder", "watch"), os.SCHED_BATCH)
+POLICIES |= dict.fromkeys(ANALYSES, os.SCHED_IDLE)
+NICENESS = 10
 
 
 @contextmanager
@@ -46,19 +50,22 @@ def run(
     if parent:
         os.setpgrp()  # Ctrl-C then reaches only the supervisor, which stops the nodes in order.
     # Before the imports and the threads, so that start-up yields too and every thread inherits it.
-    os.nice(NICENESS.get(name, 0))
-    if name in ANALYSES:
-        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    if name in POLICIES:
+        os.nice(NICENESS)
+        os.sched_setscheduler(0, POLICIES[name], os.sched_param(0))
     from rclpy.executors import SingleThreadedExecutor
+
+    from larynx_nav.nodes.spinner import Spinner
 
     found = importlib.import_module(module or f"larynx_nav.nodes.{name}")
     with ExitStack() as cleanup:
         with transport.tailored(name, segment_mib) as environment:
             cleanup.enter_context(ros_context(ros_arguments, environment))
             node = getattr(found, f"{name.title()}Node")()
-        executor = SingleThreadedExecutor()
+        executor: Any = SingleThreadedExecutor() if name in ANALYSES else Spinner(node)
         try:
-            executor.add_node(node)
+            if name in ANALYSES:  # Their services are coroutines.
+                executor.add_node(node)
             gc.freeze()  # A full collection over everything imported would stall a frame.
             while not (signals or node.finished or (parent and os.getppid() != parent)):
                 executor.spin_once(timeout_sec=0.2)

@@ -8,7 +8,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 
 from larynx_nav.frames.bags import IMAGE_TYPES
 from larynx_nav.nodes import messages, topics
-from larynx_nav.nodes.base import LarynxNode, quality_of
+from larynx_nav.nodes.base import LarynxNode
 from larynx_nav.parameters import RecorderSettings
 from larynx_nav.recording.session import Session
 
@@ -36,14 +36,8 @@ class RecorderNode(LarynxNode[RecorderSettings]):
         self._session = Session(Path(self.settings.folder), types, setup)
         # Best effort but for the journal, so that no publisher resends a picture for the disk.
         for topic, name in names.items():
-            quality = quality_of(topic._replace(depth=max(topic.depth, 30)), reliable=False)
-            self.create_subscription(
-                topic.type,
-                name,
-                self._on_image if topic is topics.IMAGE else partial(self._session.add, name),
-                quality,
-                raw=True,
-            )
+            add = self._on_image if topic is topics.IMAGE else partial(self._session.add, name)
+            self.listen(topic._replace(depth=max(topic.depth, 30)), add, raw=True)
         self.every(0.5, self._watch)
         self.get_logger().info(f"Recording to {self._session.folder}.")
 

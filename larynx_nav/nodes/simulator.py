@@ -55,8 +55,10 @@ class SimulatorNode(LarynxNode[SimulatorSettings]):
         )
         self.listen(topics.DECISION, self._on_decision)
         self._stepped_s = time.monotonic()
-        self.every(1 / 60, self._step)
-        self.every(1 / settings.rate_hz, self._publish_frame)
+        self.world_timers = [
+            self.every(1 / 60, self._step),
+            self.every(1 / settings.rate_hz, self._publish_frame),
+        ]
         self._terminal = ServoTerminal(
             self.world.chain, Path(settings.port) if settings.port else None
         )

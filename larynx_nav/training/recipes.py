@@ -22,6 +22,7 @@ class Recipe:
     sure_iou: float = 0.6
     seed: int = 0
     init: str | None = None
+    keep_share: float = 0.0  # of the `init` weights, blended back into the result
 
 
 def recipe_for(

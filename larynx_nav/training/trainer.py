@@ -72,6 +72,7 @@ class Run:
             network.backbone.freeze_stem()
         self.network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.average = {name: value.clone() for name, value in network.state_dict().items()}
+        self.initial = {name: value.clone() for name, value in self.average.items()}
         groups: dict[tuple[float, float], list[nn.Parameter]] = {}
         for name, parameter in network.named_parameters():
             if parameter.requires_grad:
@@ -163,5 +164,8 @@ def train(sets: Sequence[DataSet], recipe: Recipe, folder: Path, workers: int) -
     run.save()
     run.network.load_state_dict(run.average)
     task.finish(recipe.steps * world)
+    for name, value in run.network.state_dict().items():
+        if recipe.init and value.is_floating_point():
+            value.lerp_(run.initial[name], recipe.keep_share)
     save_network(run.network, run.weights)
     return run.weights

@@ -75,7 +75,7 @@ def larynx(canvas: Canvas) -> Picture:
     contrast = 0.5 if narrow or length < 0.1 else 1  # No light comes back through a small gap.
     pixels = fill_opening(canvas, drawing.picture, drawing.opening, lumen * contrast)
     pixels = canvas.expose(pixels)
-    if canvas.tissue and length > 0.25 and not narrow and canvas.chance(0.33):
+    if canvas.tissue and length > 0.25 and not narrow and canvas.chance(0.45):
         reach = np.hypot(u / (outline.half_width + 0.3), (v - 0.5) / 0.7)
         pixels = _graft(canvas, pixels, step(canvas.scale(1.15, 2.3) - reach, pick(0.3, 0.7)))
     midline = midline_of(u, v, 1 / (canvas.size_px * length)) * (1 - drawing.hidden)

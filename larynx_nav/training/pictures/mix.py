@@ -30,6 +30,7 @@ EMPTY_SET_WEIGHT = 2.0  # Real lumens that are not the glottis are the scarcest 
 SHUT_REPEATS = 3
 SLIVER_PX = 12
 GENTLE_SHARE = 0.3
+DISTANT_SHARE = 0.4  # of the large drawn openings
 SMALLEST_BOX_PX = 6
 SMALLEST_EXTENT_PX = 8
 
@@ -138,6 +139,8 @@ class Mix:
             picture.pixels = canvas.recoloured(picture.pixels)
         if canvas.chance(0.6):
             roughen(canvas, picture)
+        if picture.masks.mean() > 0.02 and canvas.chance(DISTANT_SHARE):
+            picture = photographed.distant(canvas, picture)
         # As often as real frames are, so that heavy spoiling does not give a drawing away.
         picture = through_a_scope(canvas, picture, gently=canvas.chance(GENTLE_SHARE))
         only = known[:, None, None]

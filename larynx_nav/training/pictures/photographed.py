@@ -45,7 +45,7 @@ def posed(canvas: Canvas, frame: LabelledFrame, pixels: Array, classes: tuple[st
         turn *= 1.7
         centre_px = size_px * (0.5 + canvas.rng.uniform(-0.8, 0.8, 2))
     warp = np.column_stack([turn, centre_px - turn @ (width / 2, height / 2)])
-    faded = zoom < 1 and canvas.chance(0.2 if labelled else 0.6)
+    faded = zoom < 1 and canvas.chance(0.4)
     return warped(canvas, frame, pixels, classes, warp, faded)
 
 
@@ -73,8 +73,7 @@ def warped(
         np.stack([moved(frame.extent(name), 1) for name in classes]),
     )
     if faded:
-        filled = surrounded(cv2.convertScaleAbs(picture.pixels, alpha=255), 0)
-        picture.pixels = filled.astype(np.float32) / 255
+        picture.pixels = _faded(picture.pixels)
     colour = canvas.flesh()
     is_grey = float(np.abs(picture.pixels[::8, ::8, 0] - picture.pixels[::8, ::8, 2]).mean()) < 0.01
     if canvas.chance(0.5 if is_grey else 0.25):
@@ -86,6 +85,27 @@ def warped(
     if len(classes) == 1 and picture.masks.mean() > 0.012 and canvas.chance(0.4):
         _relight_lumen(canvas, picture, moved(frame.mask("tube"), 1))
     return picture
+
+
+def distant(canvas: Canvas, picture: Picture) -> Picture:
+    """A drawing made small, as real frames are, or a small sharp patch would mean "refuse"."""
+    size_px, zoom = canvas.size_px, canvas.scale(0.25, 0.8)
+    side_px = round(size_px * zoom)
+    left, top = (int(n) for n in canvas.rng.integers(0, size_px - side_px + 1, 2))
+    margins = (top, size_px - side_px - top, left, size_px - side_px - left)
+
+    def moved(layer: Array) -> Array:
+        small = cv2.resize(layer, (side_px, side_px), interpolation=cv2.INTER_AREA)
+        return cv2.copyMakeBorder(small, *margins, cv2.BORDER_CONSTANT)
+
+    pixels = moved(np.clip(picture.pixels, 0, 1))
+    if canvas.chance(0.8):
+        pixels = _faded(pixels)
+    return Picture(pixels, moved(picture.masks[0])[None], moved(picture.extents[0])[None])
+
+
+def _faded(pixels: Array) -> Array:
+    return surrounded(cv2.convertScaleAbs(pixels, alpha=255), 0).astype(np.float32) / 255
 
 
 def _relight_lumen(canvas: Canvas, picture: Picture, tube: Array) -> None:
