@@ -64,7 +64,7 @@ def test_the_demo_passes_the_glottis_and_records_it(cli, tmp_path):
     assert len(list(read_video(tmp_path / "overlay.mp4"))) > 60
     (bag,) = (tmp_path / "bags").iterdir()
     assert load_robot(bag / "robot.yaml") == load_robot(SIM_ROBOT)
-    assert len(json.loads((bag / "setup.json").read_text())["model_sha256"]) == 84
+    assert len(json.loads((bag / "setup.json").read_text())["model_sha256"]) == 64
     assert sum(result["found"] for result in lines(cli("detect", bag)[1])) > 60
 
 

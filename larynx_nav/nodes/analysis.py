@@ -2,7 +2,9 @@
 
 import json
 import math
+import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import cv2
@@ -32,6 +34,10 @@ class AnalysisNode(LarynxNode[Settings]):
         cv2.setNumThreads(0)
         self._result, self._picture = self.advertise(result), self.advertise(picture)
         self._analyser: Any = None
+        # The work gets only idle time. DDS must not: a starved thread could hold a lock that
+        # steering needs.
+        idle = (0, os.SCHED_IDLE, os.sched_param(0))
+        self._worker = ThreadPoolExecutor(1, initializer=os.sched_setscheduler, initargs=idle)
         self._pictures: Pictures | None = None
         self._listeners: list[Any] = []
         self._waiting: list[Future] = []
@@ -49,7 +55,7 @@ class AnalysisNode(LarynxNode[Settings]):
         raise NotImplementedError
 
     def _wake(self) -> None:
-        self._analyser = self._analyser or self.open_analyser()
+        self._analyser = self._analyser or self._worker.submit(self.open_analyser).result()
         if self._pictures is None:
             self._pictures, self._frames = Pictures(self), 0
             self._listeners = [self._pictures.listener, self.listen(topics.IMAGE, self._on_image)]
@@ -95,7 +101,7 @@ class AnalysisNode(LarynxNode[Settings]):
             return
         period_s = 1 / self.settings.rate_hz
         self._due_s = max(self._due_s, now_s - period_s / 2) + period_s
-        result = self._analyser.look(self._pictures.view(image))
+        result = self._worker.submit(self._analyser.look, self._pictures.view(image)).result()
         values, header = result.to_dict(), image.header
         texts = {key: json.dumps(value) for key, value in values.items()}
         self._result.publish(

@@ -12,10 +12,8 @@ from larynx_nav import transport
 from larynx_nav.supervisor import PARENT_VARIABLE, STOP_SIGNALS
 
 ANALYSES = ("aga", "vessels")
-# Steering comes first. Neither policy lets a node that wakes push a running one aside.
-POLICIES = dict.fromkeys(("overlay", "recorder", "watch"), os.SCHED_BATCH)
-POLICIES |= dict.fromkeys(ANALYSES, os.SCHED_IDLE)
-NICENESS = 10
+YIELDING = ("overlay", "recorder", "watch", *ANALYSES)  # Steering comes first.
+NICENESS = 8
 
 
 @contextmanager
@@ -50,9 +48,9 @@ def run(
     if parent:
         os.setpgrp()  # Ctrl-C then reaches only the supervisor, which stops the nodes in order.
     # Before the imports and the threads, so that start-up yields too and every thread inherits it.
-    if name in POLICIES:
+    if name in YIELDING:
         os.nice(NICENESS)
-        os.sched_setscheduler(0, POLICIES[name], os.sched_param(0))
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))  # Waking pushes nobody aside.
     from rclpy.executors import SingleThreadedExecutor
 
     from larynx_nav.nodes.spinner import Spinner
