@@ -27,13 +27,13 @@ buttons:
   stick_left_axis: 0
   stick_up_axis: 1
 hand_eye:
-  camera_roll_rad: 0.39935930574275064
+  camera_roll_rad: 0.4001243428363685
   mirrored: false
-  delay_s: 0.07784026942958372
+  delay_s: 0.0911932385734549
   tendons:
-  - gain: 1.2013554941076123
-    backlash_rad: 0.09741189186182604
-    dead_zone_rad: 0.06246377187521147
-  - gain: 0.972004781209815
-    backlash_rad: 0.06864401356317128
+  - gain: 1.131391128134617
+    backlash_rad: 0.10084528465727007
+    dead_zone_rad: 0.061760149263115315
+  - gain: 0.9908019677023757
+    backlash_rad: 0.06885510764322225
     dead_zone_rad: 0.0

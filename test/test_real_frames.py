@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import cv2
 import numpy as np
-import pytest
 from samples import lines, on_monitor, write_video
 
 from larynx_nav import AngleMeter, GlottisDetector, VesselAnalyser
@@ -30,11 +29,6 @@ def test_phonation(detector, data):
     assert scored(detector, data / "bagls")["dice"] >= 0.87
 
 
-def test_other_lumens_are_refused_but_for_the_card_s_known_failure(detector, data):
-    assert scored(detector, data / "no_glottis")["false_locks"] <= 1
-
-
-@pytest.mark.xfail(reason="the shipped model locks onto one narrow-band frame", strict=True)
 def test_every_other_lumen_is_refused(detector, data):
     assert scored(detector, data / "no_glottis")["false_locks"] == 0
 

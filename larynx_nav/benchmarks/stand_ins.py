@@ -39,9 +39,7 @@ class Card:
     def read(self) -> tuple[bool, Array]:
         if (number := int((self._due_s - self._begun_s) / HELD_S)) != self._number:
             self._number, self._pixels = number, np.load(self._files[number % len(self._files)])
-        self._pixels[:, self._pixels.shape[1] // 2] ^= (
-            1  # a sensor's noise, so that it is not frozen
-        )
+        self._pixels[:, self._pixels.shape[1] // 2 :][:, :16] ^= 3  # or it would count as frozen
         self._due_s = max(self._due_s + 1 / float(RATE_HZ), time.monotonic() - 0.1)
         time.sleep(max(self._due_s - time.monotonic(), 0))
         return True, self._pixels

@@ -22,7 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
     from larynx_nav.aga.series import Series
     from larynx_nav.cli.inputs import Inputs, emit, picture_name
     from larynx_nav.frames.stills import write_image
-    from larynx_nav.glottis.offline import OfflineDetector
+    from larynx_nav.glottis.offline import detect_all
     from larynx_nav.overlay.lettering import captioned
 
     inputs = Inputs(arguments)
@@ -34,12 +34,12 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.scope,
         arguments.glottis_model,
     )
-    detect = OfflineDetector(meter.detector)
+    results = detect_all(meter.detector, inputs.frames(meter.profile))
     # By identity, so that a file named twice is two series.
-    for _, reads in itertools.groupby(inputs.frames(meter.profile), lambda r: id(r.recording)):
+    for _, group in itertools.groupby(results, lambda result: id(result[0].recording)):
         series = Series()
-        for read in reads:
-            angle = meter.measure(detect(read))
+        for read, detection in group:
+            angle = meter.measure(detection)
             emit(read, angle.to_dict())
             series.add(read.time_s, angle)
             if arguments.pictures:

@@ -1,4 +1,5 @@
 import argparse
+import itertools
 import math
 from contextlib import ExitStack
 from pathlib import Path
@@ -31,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
     from larynx_nav.cli.inputs import Inputs, emit, picture_name
     from larynx_nav.frames.stills import write_image
     from larynx_nav.frames.video import writing_video
-    from larynx_nav.glottis.offline import OfflineDetector
+    from larynx_nav.glottis.offline import detect_all
     from larynx_nav.overlay.replay import ReplayOverlay
 
     inputs = Inputs(arguments)
@@ -39,13 +40,13 @@ def run(arguments: argparse.Namespace) -> int:
     with ExitStack() as cleanup:
         video = cleanup.enter_context(writing_video(arguments.video)) if arguments.video else None
         detector, overlay = options.detector(arguments), ReplayOverlay()
-        detect = OfflineDetector(detector)
-        other = arguments.compare and OfflineDetector(
-            options.detector(arguments, arguments.compare)
-        )
-        for read in inputs.frames(detector.profile):
-            detection = detect(read)
-            emit(read, detection.to_dict() | (_compared(detection, other(read)) if other else {}))
+        reads, others = inputs.frames(detector.profile), None
+        if arguments.compare:
+            reads, again = itertools.tee(reads)
+            others = detect_all(options.detector(arguments, arguments.compare), again)
+        for read, detection in detect_all(detector, reads):
+            compared = _compared(detection, next(others)[1]) if others else {}
+            emit(read, detection.to_dict() | compared)
             if arguments.masks:
                 write_image(arguments.masks / picture_name(read), detection.mask)
             if video:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import cv2
 from tqdm import tqdm
 
 from larynx_nav.cli.main import report
@@ -13,6 +14,7 @@ from larynx_nav.errors import LarynxNavError
 from larynx_nav.frames.profile import ScopeProfile
 from larynx_nav.frames.reading import Read, read_ahead
 from larynx_nav.frames.recorded import Recording, recordings_in
+from larynx_nav.transport import keep_freed_memory
 
 
 class Inputs:
@@ -32,6 +34,8 @@ class Inputs:
         self.status = 1
 
     def frames(self, profile: ScopeProfile) -> Iterator[Read]:
+        cv2.setNumThreads(0)  # The cores are better spent on several frames at once.
+        keep_freed_memory()
         reads = read_ahead(self.recordings, profile)
         for read in tqdm(reads, unit=" frames", disable=None, leave=False):
             if isinstance(read, LarynxNavError):

@@ -38,7 +38,7 @@ def find_picture(frame: Array) -> tuple[Region, bool]:
     blue, green, red = cv2.split(grid)
     level = cv2.max(cv2.max(blue, green), red)
     edges = (level[0], level[-1], level[:, 0], level[:, -1])
-    black = min(int(np.sort(edge)[len(edge) // 2]) for edge in edges)
+    black = min(sorted(edge.tobytes())[len(edge) // 2] for edge in edges)
     if black > BRIGHTEST_BLACK:
         return whole, True
     lit = (level > black + BLACK_NOISE).astype(np.uint8)

@@ -1,6 +1,7 @@
 """Cuts the scope's picture out of a frame, and remembers the way back."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -70,15 +71,9 @@ class Scope:
         if self._stencil[1] is not None:
             pixels = cv2.bitwise_and(pixels, self._stencil[1])
 
-        to_view = np.array([[1.0, 0, -region.left], [0, 1, -region.top], [0, 0, 1]])
-        size_px = (region.width, region.height)
-        for _ in range(profile.rotation_deg // 90):
-            to_view = np.array([[0, -1, size_px[1] - 1], [1, 0, 0], [0, 0, 1]]) @ to_view
-            size_px = (size_px[1], size_px[0])
         if profile.rotation_deg:
             pixels = cv2.rotate(pixels, _TURNS[profile.rotation_deg])
         if profile.mirror:
-            to_view = np.array([[-1, 0, size_px[0] - 1], [0, 1, 0], [0, 0, 1]]) @ to_view
             pixels = cv2.flip(pixels, 1)
 
         lens = self._lens or driver_optics
@@ -87,10 +82,26 @@ class Scope:
                 f"The camera is calibrated at {lens.size_px[0]}x{lens.size_px[1]} but frames are "
                 f"{width}x{height}; capture at that size, or calibrate again."
             )
-        optics = (
-            lens.moved(to_view, size_px) if lens else Optics.from_fov(*size_px, profile.fov_deg)
-        )
-        return View(pixels, optics, (width, height), np.linalg.inv(to_view))
+        place = (region.left, region.top, region.width, region.height)
+        optics, to_frame = _geometry(place, profile, lens)
+        return View(pixels, optics, (width, height), to_frame)
+
+
+@lru_cache(maxsize=64)
+def _geometry(
+    place: tuple[int, ...], profile: ScopeProfile, lens: Optics | None
+) -> tuple[Optics, Array]:
+    """The picture's optics, and the map from its pixels back to the frame's."""
+    left, top, width, height = place
+    to_view = np.array([[1.0, 0, -left], [0, 1, -top], [0, 0, 1]])
+    for _ in range(profile.rotation_deg // 90):
+        to_view = np.array([[0, -1, height - 1], [1, 0, 0], [0, 0, 1]]) @ to_view
+        width, height = height, width
+    if profile.mirror:
+        to_view = np.array([[-1, 0, width - 1], [0, 1, 0], [0, 0, 1]]) @ to_view
+    size_px = (width, height)
+    optics = lens.moved(to_view, size_px) if lens else Optics.from_fov(*size_px, profile.fov_deg)
+    return optics, np.linalg.inv(to_view)
 
 
 def _stencil(region: Region, mask: str) -> Array | None:

@@ -25,8 +25,9 @@ class Candidate:
 
     def to_frame_px(self, x: float, y: float) -> tuple[float, float]:
         width, height = self.view.optics.size_px
-        x_px, y_px, _ = self.view.to_frame @ (x * width - 0.5, y * height - 0.5, 1)
-        return float(x_px), float(y_px)
+        x, y = float(x * width - 0.5), float(y * height - 0.5)
+        (a, b, c), (d, e, f), _ = self.view.to_frame.tolist()
+        return a * x + b * y + c, d * x + e * y + f
 
     @property
     def box_px(self) -> Box:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -24,6 +25,11 @@ HOPELESS_SCORE, SURE_SCORE = 0.15, 0.9  # Between these, a new target gets a sec
 CLOSER_CROP = 2.8  # times the box's longer side
 CLOSEST_CROP = 0.3  # of the picture's longer side
 EDGE, SLIVER = 0.02, 0.15  # of the picture: a box this near its edge and this shallow is cut off
+
+
+class Glance(NamedTuple):
+    small: Array
+    candidates: tuple[Candidate, ...]
 
 
 class GlottisDetector:
@@ -54,7 +60,10 @@ class GlottisDetector:
         return self._scope.checked_view(image)
 
     def look(self, view: View, following: bool = False) -> Detection:
-        """Keeping a target that has been confirmed takes less certainty than finding one."""
+        return self.conclude(self.glance(view), following)
+
+    def glance(self, view: View) -> Glance:
+        """The first look. Several threads may take it at once."""
         small = shrink(view.pixels, (self.info.input_px,) * 2)
         outputs = self.network.run(small[None])
         scores, boxes = outputs["scores"].tolist(), outputs["boxes"].tolist()
@@ -62,6 +71,11 @@ class GlottisDetector:
             Candidate(view, score, tuple(box), logits)
             for score, box, logits in zip(scores, boxes, outputs["masks"], strict=True)
         )
+        return Glance(small, candidates)
+
+    def conclude(self, glance: Glance, following: bool) -> Detection:
+        """Keeping a target that has been confirmed takes less certainty than finding one."""
+        small, candidates = glance
         best = candidates[self._class]
         doubtful = KEEP_SCORE if following else SURE_SCORE
         if HOPELESS_SCORE < best.score < doubtful:

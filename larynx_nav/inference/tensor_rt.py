@@ -3,6 +3,7 @@
 import ctypes
 import importlib
 import logging
+import threading
 import weakref
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -40,7 +41,7 @@ class TensorRT:
     def __init__(self, trt: Any, cuda: Any, runtime: Any, engine: Any) -> None:
         self.description = f"tensorrt (TensorRT {trt.__version__}, FP16)"
         self._cuda, self._keep_alive = cuda, (runtime, engine)
-        cleanup = ExitStack()
+        self._lock, cleanup = threading.Lock(), ExitStack()
         weakref.finalize(self, cleanup.close)
         self._context = engine.create_execution_context()
         _require(self._context, "make an execution context")
@@ -87,10 +88,11 @@ class TensorRT:
             _cuda(self._cuda.cudaMemcpyAsync, *copy, self._stream)
 
     def run(self, picture: Array) -> dict[str, Array]:
-        self._input[...] = picture
-        _cuda(self._cuda.cudaGraphLaunch, self._graph, self._stream)
-        _cuda(self._cuda.cudaStreamSynchronize, self._stream)
-        return {name: pinned.copy() for name, pinned in self._outputs.items()}
+        with self._lock:  # There is one set of buffers.
+            self._input[...] = picture
+            _cuda(self._cuda.cudaGraphLaunch, self._graph, self._stream)
+            _cuda(self._cuda.cudaStreamSynchronize, self._stream)
+            return {name: pinned.copy() for name, pinned in self._outputs.items()}
 
 
 def _libraries() -> tuple[Any, Any]:
