@@ -154,6 +154,14 @@ def test_cuda_that_quietly_becomes_the_cpu_is_an_error(monkeypatch):
         onnx_runtime.OnnxRuntime(GLOTTIS_MODEL, cuda=True)
 
 
+def test_a_doubtful_box_that_is_not_finite_is_no_detection():
+    detector = GlottisDetector("cpu", 1)
+    run = detector.network.run
+    spoilt = {"scores": np.array([0.7]), "boxes": np.full((1, 4), np.nan)}
+    detector.network.run = lambda picture: run(picture) | spoilt
+    assert detector(larynx()[0]).target.sight is Sight.INVALID
+
+
 def test_both_onnx_runtime_wheels_together_are_named(monkeypatch):
     monkeypatch.setattr(metadata, "distributions", lambda name: [name])
     with pytest.raises(LarynxNavError, match="uninstall both"):

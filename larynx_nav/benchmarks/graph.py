@@ -1,168 +1,17 @@
-"""Times the real nodes over DDS, from a capture card's frame to the servos' bytes."""
+"""The graph's benchmarks."""
 
-import math
-import os
-import sys
-import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import cv2
-import numpy as np
-
-from larynx_nav import wire
 from larynx_nav.arrays import Array
 from larynx_nav.benchmarks.figures import SIZES_PX, Rows, milliseconds
-from larynx_nav.control.controls import STICK_DEAD_ZONE
-from larynx_nav.control.status import Mode
-from larynx_nav.graph import Process
-from larynx_nav.hardware.protocol import Code, Parser
+from larynx_nav.benchmarks.meter import SETTLE_S, Case, Tally, running
 from larynx_nav.nodes import topics
-from larynx_nav.nodes.harness import Harness, harness
 from larynx_nav.nodes.main import ANALYSES
 
-ENGAGEMENT_S = 40.0
-SETTLE_S = 1.0
-CREEP = STICK_DEAD_ZONE + 0.01
 FLOOD_HZ = 600.0
-CARD_PICTURE_PX = 900
-
-
-@dataclass(frozen=True)
-class Case:
-    size_px: tuple[int, int] = SIZES_PX[1]
-    rate_hz: float = 30.0
-    recorded: bool = True
-    baseline: Path | None = None
-    simulated: bool = False  # whether the simulator is the camera, and the loop is closed
-
-    def __str__(self) -> str:
-        return "{}x{} at {:g} Hz".format(*self.size_px, self.rate_hz)
-
-
-@dataclass
-class Tally:
-    to_decision_s: list[float] = field(default_factory=list)
-    to_bytes_s: list[float] = field(default_factory=list)
-    missed: int = 0
-    faults: int = 0
-
-    def row(self) -> dict[str, Any]:
-        decided = milliseconds(self.to_decision_s).get("median_ms")
-        about = {"missed": self.missed, "faults": self.faults, "to_decision_ms": decided}
-        return {**milliseconds(self.to_bytes_s), **about}
-
-
-def _frame(picture: Array, size_px: tuple[int, int]) -> Array:
-    """At 1080p, a round picture in a black frame, as a card delivers it."""
-    if size_px != SIZES_PX[-1]:
-        return cv2.resize(picture, size_px)
-    side_px, frame = CARD_PICTURE_PX, np.zeros((*size_px[::-1], 3), np.uint8)
-    disc = cv2.circle(
-        np.zeros((side_px,) * 2, np.uint8), (side_px // 2,) * 2, side_px // 2, (1,), -1
-    )
-    frame[90:, 510:][:side_px, :side_px] = cv2.resize(picture, disc.shape) * disc[..., None]
-    return frame
-
-
-class Meter:
-    """A frame's bytes are the first goal positions that reach the servos after its decision."""
-
-    def __init__(self, rig: Harness, case: Case) -> None:
-        self.rig, self._case = rig, case
-        self._decided: list[tuple[float, float]] = []  # each frame's stamp, and its decision's
-        self._written_s: list[float] = []
-        answer, parser = rig.world.chain.answer, Parser()
-
-        def noting(data: bytes) -> bytes:
-            now_s = time.time()
-            self._written_s += [now_s for p in parser.feed(data) if p.code == Code.SYNC_WRITE]
-            return answer(data)
-
-        rig.world.chain.answer = noting  # type: ignore[method-assign]
-        rig.listen(topics.DECISION._replace(depth=200), self._on_decision)
-
-    def _on_decision(self, message: Any) -> None:
-        if (latency_s := wire.read_latency_s(message)) is not None:
-            self._decided.append((wire.stamp_s(message) - latency_s, wire.stamp_s(message)))
-
-    def run(self, tally: Tally, duration_s: float) -> None:
-        end_s = time.monotonic() + duration_s
-        while (left_s := end_s - time.monotonic()) > 0.5 and self.rig.nodes.ended() is None:
-            # The pedal may not stay down for ever. A card's picture cannot follow the servos, so
-            # there the stick creeps towards neutral, which the controller does not check.
-            creep = (
-                0.0 if self._case.simulated else math.copysign(CREEP, -self.rig.positions_rad[0])
-            )
-            self.rig.engage(stick=(0.0, creep))
-            self._decided, self._written_s = [], []
-            self.rig.run_for(min(left_s, ENGAGEMENT_S))
-            frames_s, decided_s = np.reshape(self._decided, (-1, 2)).T
-            self.rig.run_for(0.1)
-            tally.faults += self.rig.gate.mode is Mode.FAULT
-            written_s = np.append(self._written_s, np.nan)
-            delays_s = written_s[np.searchsorted(written_s[:-1], decided_s)] - frames_s
-            tally.to_bytes_s += delays_s[np.isfinite(delays_s)].tolist()
-            tally.to_decision_s += (decided_s - frames_s).tolist()
-            if len(frames_s):
-                tally.missed += max(
-                    round(np.ptp(frames_s) * self._case.rate_hz) + 1 - len(frames_s), 0
-                )
-
-    def memory_mb(self) -> int:
-        children = self.rig.nodes.children.values()
-        reports = (Path(f"/proc/{child.pid}/smaps_rollup").read_text() for child in children)
-        return (
-            sum(int(report.partition("\nPss:")[2].split()[0]) for report in reports) * 1024 // 10**6
-        )
-
-    def busy_s(self, node: str) -> float:
-        fields = Path(f"/proc/{self.rig.nodes.children[node].pid}/stat").read_text().split(") ")[1]
-        return sum(map(int, fields.split()[11:13])) / os.sysconf("SC_CLK_TCK")
-
-    def stream(self, on: bool) -> None:
-        for node in ANALYSES:
-            self.rig.call(f"{node}/stream", data=on)
-
-
-@contextmanager
-def _running(
-    values: Mapping[str, str], pictures: Sequence[Array], case: Case
-) -> Iterator[tuple[Meter, float]]:
-    """With the seconds from launch to the first target."""
-    with tempfile.TemporaryDirectory() as folder:
-        (frames := Path(folder, "frames")).mkdir()
-        for number, picture in enumerate(pictures):
-            np.save(frames / f"{number:03d}", _frame(picture, case.size_px))
-
-        def edit(process: Process) -> Process | None:
-            if case.baseline and process.name in ("overlay", *ANALYSES):
-                return None
-            file = {"camera": frames, "glottis": case.baseline}.get(process.name)
-            if not file or case.simulated:
-                return process
-            arguments = map(str, (process.name, file, case.rate_hz, bool(case.baseline)))
-            program = (sys.executable, "-m", f"{__package__}.stand_ins", *arguments)
-            device = {"source": "0"} if process.name == "camera" else {}
-            return replace(process, program=program, parameters=process.parameters | device)
-
-        record = {"record": folder} if case.recorded and not case.baseline else {}
-        start_s = time.time()
-        with harness({**values, **record}, {"simulator": {"feed_mm_s": 0}}, edit) as rig:
-            for timer in () if case.simulated else rig.world_timers:
-                timer.cancel()
-            sys.setswitchinterval(1e-4)  # The servos' thread notes the time, and must not wait.
-            rig.listen(topics.OVERLAY, lambda _: None, raw=True)
-            meter = Meter(rig, case)
-            rig.run_until(lambda: rig.answered_s)
-            first_target_s = min(rig.answered_s.values()) - start_s
-            rig.run_until(lambda: set(rig.nodes.children) <= set(rig.get_node_names()))
-            rig.run_for(SETTLE_S)
-            yield meter, first_target_s
 
 
 def time_graph(
@@ -179,7 +28,7 @@ def time_graph(
     tallies: dict[Case, Tally] = {}
     about: dict[Case, dict[str, Any]] = {}
     for case in (*turns, *others):
-        with _running(values, pictures, case) as (meter, first_target_s):
+        with running(values, pictures, case) as (meter, first_target_s):
             meter.run(tallies.setdefault(case, Tally()), seconds / (2 if case in turns else 1))
             about[case] = {"first_target_s": first_target_s, "memory_mb": meter.memory_mb()}
     return {
@@ -191,7 +40,7 @@ def time_graph(
 def time_analyses(values: Mapping[str, str], pictures: Sequence[Array], seconds: float) -> Rows:
     """Steering with the two nodes idle and streaming in turn, and a call to each."""
     idle, streaming, rows = Tally(), Tally(), {}
-    with _running(values, pictures, Case()) as (meter, _):
+    with running(values, pictures, Case()) as (meter, _):
         rig, start_s = meter.rig, time.monotonic()
         before_s = {node: meter.busy_s(node) for node in ANALYSES}
         meter.run(idle, seconds / 2)
@@ -220,7 +69,7 @@ def time_analyses(values: Mapping[str, str], pictures: Sequence[Array], seconds:
 def soak(values: Mapping[str, str], seconds: float) -> Rows:
     """In quarters, without recording, and steering on the simulator's breathing larynx."""
     rows = {}
-    with _running(values, (), Case(SIZES_PX[0], recorded=False, simulated=True)) as (meter, _):
+    with running(values, (), Case(SIZES_PX[0], recorded=False, simulated=True)) as (meter, _):
         rows["start"] = {"memory_mb": meter.memory_mb()}
         for quarter in range(1, 5):
             meter.run(tally := Tally(), seconds / 4)

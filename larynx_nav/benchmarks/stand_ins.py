@@ -58,7 +58,7 @@ class CameraNode(camera.CameraNode):
 
     def _publish(self, pixels: Array, optics: Optics | None, stamp: Any) -> None:
         if BASELINE == "True":
-            self._image.publish(messages.image(pixels, stamp))
+            self._outlet.whole.publish(messages.image(pixels, stamp))
             self._frame_s = time.monotonic()
         else:
             super()._publish(pixels, optics, stamp)

@@ -15,16 +15,13 @@ from larynx_nav.frames.quality import is_blurred, is_dark, shrink
 from larynx_nav.frames.scope import Scope, View
 from larynx_nav.geometry import Ray, angle_between_rad
 from larynx_nav.glottis.detection import Candidate, Detection
-from larynx_nav.glottis.opening import Opening, find_opening
+from larynx_nav.glottis.opening import Box, Opening, find_opening
+from larynx_nav.glottis.second_look import HOPELESS_SCORE, SURE_SCORE, reconsidered
 from larynx_nav.inference.backends import open_model
 from larynx_nav.shipped import GLOTTIS_MODEL
 from larynx_nav.target import Sight, Target
 
 KEEP_SCORE = 0.5
-HOPELESS_SCORE, SURE_SCORE = 0.15, 0.9  # Between these, a new target gets a second look.
-CLOSER_CROP = 2.8  # times the box's longer side
-CLOSEST_CROP = 0.3  # of the picture's longer side
-EDGE, SLIVER = 0.02, 0.15  # of the picture: a box this near its edge and this shallow is cut off
 
 
 class Glance(NamedTuple):
@@ -79,31 +76,14 @@ class GlottisDetector:
         best = candidates[self._class]
         doubtful = KEEP_SCORE if following else SURE_SCORE
         if HOPELESS_SCORE < best.score < doubtful:
-            best = replace(best, score=self._reconsidered(best))
+            best = replace(best, score=reconsidered(best, self._upside_down))
             candidates = (*candidates[: self._class], best, *candidates[self._class + 1 :])
         target, opening = self.judge(best, small, following)
         return Detection(target, best, opening, candidates)
 
-    def _reconsidered(self, first: Candidate) -> float:
-        """Looks again, closer and upside down. A glottis stays one, and most mistakes do not."""
-        size_px, corners = np.array(first.view.optics.size_px), np.reshape(first.box, (2, 2))
-        cut = (corners[0] < EDGE) | (corners[1] > 1 - EDGE)
-        if (cut & (np.ptp(corners, axis=0) < SLIVER)).any():
-            return min(first.score, KEEP_SCORE)  # A closer look would see no more of it.
-        box_px, middle = (np.ptp(corners, axis=0) * size_px).max(), corners.mean(0)
-        extent = np.minimum(max(CLOSER_CROP * box_px, CLOSEST_CROP * size_px.max()) / size_px, 1)
-        start, held_px = np.clip(middle - extent / 2, 0, 1 - extent), first.view.pixels.shape[1::-1]
-        (left, top), (right, bottom) = np.rint(
-            [start * held_px, (start + extent) * held_px]
-        ).astype(int)
-        crop = first.view.pixels[top : max(bottom, top + 1), left : max(right, left + 1)]
+    def _upside_down(self, crop: Array) -> tuple[float, Box]:
         outputs = self.network.run(cv2.flip(shrink(crop, (self.info.input_px,) * 2), -1)[None])
-        second = float(outputs["scores"][self._class])
-        seen = start + extent * (1 - outputs["boxes"][self._class].reshape(2, 2).mean(0))
-        if np.abs((seen - middle) * size_px).max() > box_px:
-            second = min(second, HOPELESS_SCORE)  # It is a score for something else.
-        yes, no = math.sqrt(first.score * second), math.sqrt((1 - first.score) * (1 - second))
-        return yes / (yes + no)
+        return float(outputs["scores"][self._class]), tuple(outputs["boxes"][self._class])
 
     def judge(
         self, best: Candidate, small: Array, following: bool = False

@@ -13,16 +13,14 @@ from larynx_nav.frames.kinds import Kind, kind_of
 from larynx_nav.frames.live import LiveSource
 from larynx_nav.frames.optics import Optics, info_topic_of, optics_of_message
 from larynx_nav.frames.profile import load_profile
-from larynx_nav.frames.quality import STEERING_PX, half_shrink
 from larynx_nav.frames.scope import Scope
 from larynx_nav.nodes import messages, topics
 from larynx_nav.nodes.base import LarynxNode
+from larynx_nav.nodes.outlet import Outlet
 from larynx_nav.parameters import CameraSettings
 
 SILENCE_S = 3.0
 WATCH_S = 0.1
-# The whole picture waits this long, so that those who take it wake after steering has had its turn.
-WHOLE_PICTURE_S = 0.008
 SETTLE_S = 0.3  # A subscriber learns of us a moment after we learn of it.
 
 
@@ -33,11 +31,7 @@ class CameraNode(LarynxNode[CameraSettings]):
         super().__init__("camera", CameraSettings)
         cv2.setNumThreads(0)
         self._scope = Scope(load_profile(self.settings.scope), stream=True)
-        self._image, self._info = self.advertise(topics.IMAGE), self.advertise(topics.CAMERA_INFO)
-        self._small = self.advertise(topics.SMALL_IMAGE)
-        self._optics: Optics | None = None
-        self._held: tuple[Array, Any, bool] | None = None
-        self._later = self.every(WHOLE_PICTURE_S, self._publish_whole)
+        self._outlet = Outlet(self)
         self.counts = {"frames": 0, "refused": 0}
         self._frame_s = self._waited_s = time.monotonic()
         self._kind = kind_of(self.settings.source)
@@ -59,34 +53,16 @@ class CameraNode(LarynxNode[CameraSettings]):
     def _recorder_ready(self) -> bool:
         """No trial can begin without a picture, so none begins before its recording does."""
         if self._awaiting_recorder:
-            listeners = self.get_subscriptions_info_by_topic(self._image.topic_name)
+            listeners = self.get_subscriptions_info_by_topic(self._outlet.whole.topic_name)
             self._awaiting_recorder = all(each.node_name != "recorder" for each in listeners)
         return not self._awaiting_recorder
 
     def _publish(self, pixels: Array, optics: Optics | None, stamp: Any) -> None:
         if not self._recorder_ready():
             return
-        view = self._scope.view(pixels, optics)
-        if changed := view.optics != self._optics:
-            self._publish_whole()
-            self._optics, self._info_message = view.optics, messages.camera_info(view.optics, stamp)
-            self._info.publish(self._info_message)
-        self._small.publish(messages.image(half_shrink(view.pixels, (STEERING_PX,) * 2), stamp))
-        self._publish_whole()  # the frame before, if frames come faster than its timer
-        self._held = view.pixels, stamp, not changed
-        self._later.reset()
+        self._outlet.publish(self._scope.view(pixels, optics), stamp)
         self.counts["frames"] += 1
         self._frame_s = time.monotonic()
-
-    def _publish_whole(self) -> None:
-        self._later.cancel()
-        if self._held:
-            (pixels, stamp, owes_info), self._held = self._held, None
-            if owes_info:
-                self._info_message.header = stamp
-                self._info.publish(self._info_message)
-            if self._image.get_subscription_count():
-                self._image.publish(messages.image(pixels, stamp))
 
     def _on_frame(self) -> None:
         if self._source and (taken := self._source.take()):

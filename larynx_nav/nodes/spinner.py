@@ -10,6 +10,8 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 
+_WaitSet: Any = rclpy_implementation.WaitSet
+
 
 class Spinner:
     def __init__(self, node: Node) -> None:
@@ -23,7 +25,7 @@ class Spinner:
         kinds = (node.subscriptions, node.guards, node.timers, node.clients, node.services)
         subscriptions, guards, timers, clients, services = entities = list(map(list, kinds))
         if (counts := list(map(len, entities))) != self._counts:
-            self._waiting = rclpy_implementation.WaitSet(*counts, 0, node.context.handle)
+            self._waiting = _WaitSet(*counts, 0, node.context.handle)
             self._counts = counts
         waiting = self._waiting
         waiting.clear_entities()
