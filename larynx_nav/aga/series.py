@@ -37,7 +37,8 @@ class Series:
         if len(found):
             narrow = found[found[:, 1] <= np.quantile(found[:, 1], NARROWEST_SHARE)]
             midline_deg = np.angle(np.exp(1j * np.radians(narrow[:, 2:])).sum(), deg=True)
-            rows[:, 2:] = ((rows[:, 2:] - midline_deg + 180) % 360 - 180) * (1, -1)
+            turns = np.exp(1j * np.radians(rows[:, 2:] - midline_deg))
+            rows[:, 2:] = np.angle(turns, deg=True) * (1, -1)
         return rows
 
     def summary(self) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from larynx_nav.arrays import Array
 BOX_MARGIN = 0.15  # of the box: a box that is a little short must not cut the mask
 WELL_INSIDE = 0.6  # of the deepest point's distance from the edge
 WORKING_PX = 64
+LEAST_PEAK_LOGIT = 1.5  # A fainter mask is a speck, and the box is the better aim.
 
 Box = tuple[float, float, float, float]
 
@@ -32,6 +33,8 @@ def gated(logits: Array, box: Box) -> tuple[Array, int, int]:
 
 def find_opening(logits: Array, box: Box) -> Opening | None:
     part, left, top = gated(logits, box)
+    if part.max() < LEAST_PEAK_LOGIT:
+        return None
     zoom = max(1, WORKING_PX // max(part.shape))
     mask = (cv2.resize(part, None, fx=zoom, fy=zoom) > 0).astype(np.uint8)
     moments = cv2.moments(mask, binaryImage=True)
