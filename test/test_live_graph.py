@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import uuid
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -85,9 +86,10 @@ def test_the_graph_listens_on_loopback_only(namespace):
     with Supervisor(describe({"source": "sim", "namespace": namespace})) as graph:
 
         def addresses(pid):
-            sockets = {
-                os.readlink(f)[8:-1] for f in Path(f"/proc/{pid}/fd").iterdir() if f.exists()
-            }
+            sockets = set()
+            for file in Path(f"/proc/{pid}/fd").iterdir():
+                with suppress(FileNotFoundError):  # A starting node opens and closes many files.
+                    sockets.add(os.readlink(file)[8:-1])
             tables = [Path(f"/proc/net/{name}") for name in ("udp", "tcp", "udp6", "tcp6")]
             rows = [
                 row.split() for t in tables if t.exists() for row in t.read_text().splitlines()[1:]
