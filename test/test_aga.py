@@ -12,6 +12,8 @@ from samples import larynx, lines, write_video
 from larynx_nav import AngleMeter
 from larynx_nav.aga.angle import angle_rad, moved
 from larynx_nav.aga.heatmaps import SIGMA_PX, read_peaks
+from larynx_nav.aga.meter import Angle
+from larynx_nav.aga.series import Series
 from larynx_nav.datasets.folds import split
 from larynx_nav.datasets.landmarks import derive, landmarks_of
 from larynx_nav.datasets.loading import load
@@ -101,6 +103,14 @@ def test_a_video_gives_the_angle_over_time_and_overwrites_nothing(cli, tmp_path)
     assert summary["widest_deg"] > summary["narrowest_deg"] + 15
     assert summary["left_movement_deg"] == pytest.approx(summary["right_movement_deg"], abs=5)
     assert cv2.imread(str(tmp_path / "breath-2.png")) is not None
+
+
+def test_frames_read_back_to_front_are_not_movement(meter):
+    view, series = meter.detector.view(PICTURE), Series()
+    for number, points in enumerate([UPRIGHT] * 6 + [100 - UPRIGHT] * 3):
+        series.add(number, Angle(view, points))
+    summary = series.summary()
+    assert (summary["measured"], summary["left_movement_deg"]) == (6, 0)
 
 
 def label_studio(folder, names=("LV", "RV", "Anterior commissure")):

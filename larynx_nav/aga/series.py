@@ -14,6 +14,8 @@ from larynx_nav.files import unused, write_bytes, write_csv
 from larynx_nav.plots import new_plot, png_of
 
 NARROWEST_SHARE = 0.1  # of the frames: where the folds lie in these is the midline
+TURNED_DEG = 45  # A frame this far from the usual axis was read from the wrong end, or rolled.
+TURNED = "the larynx lies another way than in the rest of the recording"
 CURVES = ("angle_deg", "left_deg", "right_deg")
 
 
@@ -33,6 +35,8 @@ class Series:
         """Rows of time, the angle, and each fold's opening from the midline."""
         rows = np.array(self._rows)
         rows[:, 0] -= rows[0, 0]
+        axes = np.nan_to_num(np.exp(1j * np.radians(rows[:, 2:])).sum(1))
+        rows[np.abs(np.angle(axes * axes.sum().conj(), deg=True)) > TURNED_DEG, 1:] = np.nan
         found = rows[np.isfinite(rows[:, 1])]
         if len(found):
             narrow = found[found[:, 1] <= np.quantile(found[:, 1], NARROWEST_SHARE)]
@@ -80,7 +84,10 @@ class Series:
             *(folder / f"{stem}.{s}" for s in ("csv", "png", "json"))
         )
         pairs = enumerate(zip(self.table().round(4).tolist(), self._reasons, strict=True))
-        rows = ([number, *values, reason] for number, (values, reason) in pairs)
+        rows = (
+            [number, *values, reason or (TURNED if math.isnan(values[1]) else None)]
+            for number, (values, reason) in pairs
+        )
         write_csv(table, ("frame", "time_s", *CURVES, "reason"), rows)
         write_bytes(plot, self._plot())
         write_bytes(summary, json.dumps(self.summary(), indent=2).encode())
