@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from larynx_nav.settings import setting
 
-BACKENDS = ("auto", "tensorrt", "cuda", "cpu")
+BACKENDS = ("auto", "tensorrt", "cuda", "cpu", "cpu_fp32")
 
 
 @dataclass(frozen=True)

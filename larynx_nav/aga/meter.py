@@ -111,7 +111,7 @@ class AngleMeter:
         self.detector.threshold = min(self.detector.threshold, KEEP_SCORE)
         self.profile = self.detector.profile
         path = Path(model or AGA_MODEL)
-        self._backend, self.info, self.backend = open_model(path, "aga", backend, threads)
+        self._backend, self.info, self.backend, _ = open_model(path, "aga", backend, threads)
 
     def __call__(self, image: Array) -> Angle:
         return self.look(self.detector.view(image))

@@ -1,5 +1,6 @@
 import argparse
 import os
+import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -77,7 +78,9 @@ def _train_network(arguments: argparse.Namespace, task: str, sets: list["DataSet
     from larynx_nav.training.trainer import train
 
     if weights := train(sets, recipe, arguments.out or Path("runs", task), arguments.workers):
-        print(f"Wrote {weights}. Next: larynx-nav export {weights}")
+        scope = ["--scope", arguments.scope] if arguments.scope else []
+        int8 = ["--int8", *arguments.data, *scope] if task == "glottis" else []
+        print(f"Wrote {weights}. Next: larynx-nav export {shlex.join(map(str, [weights, *int8]))}")
 
 
 def _train_vessels(arguments: argparse.Namespace) -> None:

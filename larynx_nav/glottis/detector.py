@@ -18,15 +18,25 @@ from larynx_nav.glottis.detection import Candidate, Detection
 from larynx_nav.glottis.opening import Box, Opening, find_opening
 from larynx_nav.glottis.second_look import HOPELESS_SCORE, SURE_SCORE, reconsidered
 from larynx_nav.inference.backends import open_model
+from larynx_nav.inference.model import Backend
 from larynx_nav.shipped import GLOTTIS_MODEL
 from larynx_nav.target import Sight, Target
 
 KEEP_SCORE = 0.5
+CLOSE_SCORE, TINY_BOX = 0.15, 0.1  # from the threshold; of the picture
 
 
 class Glance(NamedTuple):
     small: Array
     candidates: tuple[Candidate, ...]
+
+
+def _candidates(network: Backend, view: View, small: Array) -> tuple[Candidate, ...]:
+    outputs = network.run(small[None])
+    parts = zip(
+        outputs["scores"].tolist(), outputs["boxes"].tolist(), outputs["masks"], strict=True
+    )
+    return tuple(Candidate(view, score, tuple(box), logits) for score, box, logits in parts)
 
 
 class GlottisDetector:
@@ -40,7 +50,8 @@ class GlottisDetector:
         scope: Path | str | None = None,
     ) -> None:
         path = Path(model or GLOTTIS_MODEL)
-        self.network, self.info, self.backend = open_model(path, "glottis", backend, threads)
+        loaded = open_model(path, "glottis", backend, threads)
+        self.network, self.info, self.backend, self._exact = loaded
         if "glottis" not in self.info.classes:
             raise LarynxNavError(f"{path} has no class 'glottis'; give a glottis model.")
         self._class = self.info.classes.index("glottis")
@@ -62,28 +73,38 @@ class GlottisDetector:
     def glance(self, view: View) -> Glance:
         """The first look. Several threads may take it at once."""
         small = shrink(view.pixels, (self.info.input_px,) * 2)
-        outputs = self.network.run(small[None])
-        scores, boxes = outputs["scores"].tolist(), outputs["boxes"].tolist()
-        candidates = tuple(
-            Candidate(view, score, tuple(box), logits)
-            for score, box, logits in zip(scores, boxes, outputs["masks"], strict=True)
-        )
-        return Glance(small, candidates)
+        return Glance(small, _candidates(self.network, view, small))
 
     def conclude(self, glance: Glance, following: bool) -> Detection:
         """Keeping a target that has been confirmed takes less certainty than finding one."""
-        small, candidates = glance
+        small, first = glance
+        candidates = self._considered(self.network, first, following)
         best = candidates[self._class]
-        doubtful = KEEP_SCORE if following else SURE_SCORE
-        if HOPELESS_SCORE < best.score < doubtful:
-            best = replace(best, score=reconsidered(best, self._upside_down))
-            candidates = (*candidates[: self._class], best, *candidates[self._class + 1 :])
+        if self._exact and not following and self._is_close_call(best):
+            first = _candidates(self._exact, best.view, small)
+            candidates = self._considered(self._exact, first, following)
+            best = candidates[self._class]
         target, opening = self.judge(best, small, following)
         return Detection(target, best, opening, candidates)
 
-    def _upside_down(self, crop: Array) -> tuple[float, Box]:
-        outputs = self.network.run(cv2.flip(shrink(crop, (self.info.input_px,) * 2), -1)[None])
-        return float(outputs["scores"][self._class]), tuple(outputs["boxes"][self._class])
+    def _is_close_call(self, best: Candidate) -> bool:
+        """Whether INT8's rounding could decide if there is a target, or where."""
+        (x0, y0, x1, y1), margin = best.box, best.score - self.threshold
+        return margin > -CLOSE_SCORE and (margin < CLOSE_SCORE or max(x1 - x0, y1 - y0) < TINY_BOX)
+
+    def _considered(
+        self, network: Backend, candidates: tuple[Candidate, ...], following: bool
+    ) -> tuple[Candidate, ...]:
+        index, best = self._class, candidates[self._class]
+        if not HOPELESS_SCORE < best.score < (KEEP_SCORE if following else SURE_SCORE):
+            return candidates
+
+        def upside_down(crop: Array) -> tuple[float, Box]:
+            outputs = network.run(cv2.flip(shrink(crop, (self.info.input_px,) * 2), -1)[None])
+            return float(outputs["scores"][index]), tuple(outputs["boxes"][index])
+
+        best = replace(best, score=reconsidered(best, upside_down))
+        return (*candidates[:index], best, *candidates[index + 1 :])
 
     def judge(
         self, best: Candidate, small: Array, following: bool = False

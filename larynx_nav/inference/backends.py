@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from larynx_nav.errors import LarynxNavError
+from larynx_nav.inference.int8 import fastest_on_cpu
 from larynx_nav.inference.model import Backend, ModelInfo, UnavailableError
 from larynx_nav.inference.onnx_runtime import OnnxRuntime
 from larynx_nav.inference.tensor_rt import open_tensorrt
@@ -14,6 +15,7 @@ class LoadedModel(NamedTuple):
     backend: Backend
     info: ModelInfo
     choice: str  # which back end runs it, and why
+    exact: Backend | None  # the FP32 model, where `backend` is its INT8 twin
 
 
 def open_model(
@@ -29,10 +31,12 @@ def open_model(
     def start(name: str) -> Backend:
         if name == "tensorrt":
             return open_tensorrt(path, cpu, info.input_px)
-        return OnnxRuntime(path, threads, cuda=True) if name == "cuda" else cpu
+        if name == "cuda":
+            return OnnxRuntime(path, threads, cuda=True)
+        return fastest_on_cpu(cpu, threads) if name == "cpu" else cpu
 
     reasons = []
-    for name in ("tensorrt", "cuda") if backend == "auto" else (backend,):
+    for name in ("tensorrt", "cuda", "cpu") if backend == "auto" else (backend,):
         try:
             chosen = start(name)
             break
@@ -40,7 +44,6 @@ def open_model(
             if backend != "auto":
                 raise
             reasons.append(str(error).partition(";")[0])
-    else:
-        chosen = cpu
     because = f", because {' and '.join(reasons)}" if reasons else ""
-    return LoadedModel(chosen, info, f"{chosen.description}{because}")
+    exact = cpu if name == "cpu" and chosen is not cpu else None
+    return LoadedModel(chosen, info, f"{chosen.description}{because}", exact)

@@ -30,7 +30,13 @@ def _cuda_advice() -> str:
 
 
 class OnnxRuntime:
-    def __init__(self, model: Path | bytes, threads: int | None = None, cuda: bool = False) -> None:
+    def __init__(
+        self,
+        model: Path | bytes,
+        threads: int | None = None,
+        cuda: bool = False,
+        precision: str = "FP32",
+    ) -> None:
         runtime, provider = _import(), CUDA if cuda else CPU
         if provider not in runtime.get_available_providers():
             raise UnavailableError(f"ONNX Runtime has no CUDA provider; {_cuda_advice()}.")
@@ -58,7 +64,8 @@ class OnnxRuntime:
         self._session.disable_fallback()
         if self._session.get_providers()[0] != provider:
             raise UnavailableError(f"ONNX Runtime could not load CUDA; {_cuda_advice()}.")
-        self.description = f"{'cuda' if cuda else 'cpu'} (ONNX Runtime {runtime.__version__}, FP32)"
+        device = "cuda" if cuda else "cpu"
+        self.description = f"{device} (ONNX Runtime {runtime.__version__}, {precision})"
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         self.input = self._session.get_inputs()[0]
         self._outputs = [output.name for output in self._session.get_outputs()]

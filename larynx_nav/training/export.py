@@ -10,10 +10,12 @@ from torch import Tensor, nn
 
 from larynx_nav.arrays import Array
 from larynx_nav.errors import LarynxNavError
-from larynx_nav.files import replacing
+from larynx_nav.files import write_bytes
+from larynx_nav.inference.int8 import packed
 from larynx_nav.inference.model import METADATA_KEY, ModelInfo
 from larynx_nav.inference.onnx_runtime import OnnxRuntime
 from larynx_nav.inference.parity import disagreement
+from larynx_nav.training.int8.twin import make_twin
 from larynx_nav.training.network import GlottisNet, boxes_from
 from larynx_nav.training.weights import Network
 
@@ -48,6 +50,13 @@ def _simplify(graph: onnx.GraphProto) -> None:
         if node.op_type == "ReduceMean" and list(constants[node.input[1]].dims) == [2]:
             node.op_type = "GlobalAveragePool"
             del node.input[1:], node.attribute[:]
+    nodes = list(graph.node)
+    for pool, flat, same in zip(nodes, nodes[1:], nodes[2:], strict=False):
+        # PyTorch gives a pooled tensor new strides, which comes out as a copy of each value.
+        if [n.op_type for n in (pool, flat, same)] == ["GlobalAveragePool", "Reshape", "Gather"]:
+            pool.output[0] = same.output[0]
+            graph.node.remove(flat)
+            graph.node.remove(same)
     for name in constants.keys() - {name for node in graph.node for name in node.input}:
         graph.initializer.remove(constants[name])
 
@@ -57,7 +66,8 @@ class DeployedLandmarks(nn.Sequential):
         return (self[0](picture).squeeze(0),)
 
 
-def export(network: Network, path: Path, threshold: float) -> None:
+def export(network: Network, path: Path, threshold: float, pictures: Array | None = None) -> None:
+    """With `pictures`, a glottis model gets an INT8 twin that is fitted to them."""
     deployed = Deployed(network) if isinstance(network, GlottisNet) else DeployedLandmarks(network)
     deployed, side_px, outputs = deployed.eval(), network.input_px, OUTPUTS[network.task]
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -76,17 +86,18 @@ def export(network: Network, path: Path, threshold: float) -> None:
     model = program.model_proto
     _simplify(model.graph)
     info = ModelInfo(network.task, network.classes, side_px, threshold)
-    onnx.helper.set_model_props(model, {METADATA_KEY: info.to_json()})
 
     @torch.no_grad()
     def in_pytorch(picture: Array) -> dict[str, Array]:
         results = deployed(torch.from_numpy(picture))
         return {name: result.numpy() for name, result in zip(outputs, results, strict=True)}
 
-    with replacing(path) as partial:
-        partial.write_bytes(model.SerializeToString())
-        if cause := disagreement(in_pytorch, OnnxRuntime(partial).run, side_px, TOLERANCE):
-            raise LarynxNavError(
-                f"The ONNX model differs from PyTorch ({cause}), so {path} was not written; "
-                "check that the weights are finite and that onnxruntime is current."
-            )
+    in_onnx = OnnxRuntime(model.SerializeToString()).run
+    if cause := disagreement(in_pytorch, in_onnx, side_px, TOLERANCE):
+        raise LarynxNavError(
+            f"The ONNX model differs from PyTorch ({cause}), so {path} was not written; "
+            "check that the weights are finite and that onnxruntime is current."
+        )
+    twin = {} if pictures is None else packed(make_twin(model, pictures, threshold))
+    onnx.helper.set_model_props(model, {METADATA_KEY: info.to_json(), **twin})
+    write_bytes(path, model.SerializeToString())

@@ -29,7 +29,7 @@ class GlottisTask:
 
     def pretrain(self) -> None:
         if isinstance(self.network.backbone, MobileBackbone):
-            pictures = torch.cat([torch.from_numpy(self.mix[n].pictures) for n in range(8)])
+            pictures = torch.from_numpy(self.mix.pictures(8 * self._recipe.batch_size))
             imagenet.load_into(self.network.backbone, normalise(pictures))
 
     def losses(self, prediction: Prediction, *labels: Tensor) -> dict[str, Tensor]:

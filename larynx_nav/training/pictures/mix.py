@@ -86,6 +86,10 @@ class Mix:
         samples = [self._labelled(canvas, *make(canvas)) for make in makers]
         return Batch(*(np.stack(part) for part in zip(*samples, strict=True)))
 
+    def pictures(self, count: int) -> Array:
+        batches = range(math.ceil(count / self._batch_size))
+        return np.concatenate([self[number].pictures for number in batches])[:count]
+
     def _makers(self) -> list[tuple[Callable[[Canvas], tuple[Picture, Array]], float]]:
         weights = [
             math.sqrt(len(data.frames)) * (EMPTY_SET_WEIGHT if empty else 1)
