@@ -22,8 +22,9 @@ def run(arguments: argparse.Namespace) -> int:
     from larynx_nav.aga.series import Series
     from larynx_nav.cli.inputs import Inputs, emit, picture_name
     from larynx_nav.frames.stills import write_image
-    from larynx_nav.glottis.offline import detect_all
+    from larynx_nav.glottis.offline import OfflineDetector
     from larynx_nav.overlay.lettering import captioned
+    from larynx_nav.workers import in_order
 
     inputs = Inputs(arguments)
     inputs.check_picture_names(arguments.pictures, "a picture", "--pictures")
@@ -34,12 +35,14 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.scope,
         arguments.glottis_model,
     )
-    results = detect_all(meter.detector, inputs.frames(meter.profile))
+    offline = OfflineDetector(meter.detector)
+    begun = inputs.results(meter.profile, offline.begin)
+    detections = ((read, offline.finish(read, start)) for read, start in begun)
+    results = in_order(lambda pair: (pair[0], meter.measure(pair[1])), detections)
     # By identity, so that a file named twice is two series.
     for _, group in itertools.groupby(results, lambda result: id(result[0].recording)):
         series = Series()
-        for read, detection in group:
-            angle = meter.measure(detection)
+        for read, angle in group:
             emit(read, angle.to_dict())
             series.add(read.time_s, angle)
             if arguments.pictures:

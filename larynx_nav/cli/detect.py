@@ -1,5 +1,4 @@
 import argparse
-import itertools
 import math
 from contextlib import ExitStack
 from pathlib import Path
@@ -32,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     from larynx_nav.cli.inputs import Inputs, emit, picture_name
     from larynx_nav.frames.stills import write_image
     from larynx_nav.frames.video import writing_video
-    from larynx_nav.glottis.offline import detect_all
+    from larynx_nav.glottis.offline import OfflineDetector
     from larynx_nav.overlay.replay import ReplayOverlay
 
     inputs = Inputs(arguments)
@@ -40,12 +39,11 @@ def run(arguments: argparse.Namespace) -> int:
     with ExitStack() as cleanup:
         video = cleanup.enter_context(writing_video(arguments.video)) if arguments.video else None
         detector, overlay = options.detector(arguments), ReplayOverlay()
-        reads, others = inputs.frames(detector.profile), None
-        if arguments.compare:
-            reads, again = itertools.tee(reads)
-            others = detect_all(options.detector(arguments, arguments.compare), again)
-        for read, detection in detect_all(detector, reads):
-            compared = _compared(detection, next(others)[1]) if others else {}
+        others = [options.detector(arguments, arguments.compare)] if arguments.compare else []
+        both = [OfflineDetector(each) for each in (detector, *others)]
+        for read, begun in inputs.results(detector.profile, lambda r: [d.begin(r) for d in both]):
+            detection, *other = (d.finish(read, b) for d, b in zip(both, begun, strict=True))
+            compared = _compared(detection, *other) if other else {}
             emit(read, detection.to_dict() | compared)
             if arguments.masks:
                 write_image(arguments.masks / picture_name(read), detection.mask)

@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from tqdm import tqdm
 from larynx_nav.cli.main import report
 from larynx_nav.errors import LarynxNavError
 from larynx_nav.frames.profile import ScopeProfile
-from larynx_nav.frames.reading import Read, read_ahead
+from larynx_nav.frames.reading import Read, Result, work_through
 from larynx_nav.frames.recorded import Recording, recordings_in
 from larynx_nav.transport import keep_freed_memory
 
@@ -33,15 +33,17 @@ class Inputs:
         report(error)
         self.status = 1
 
-    def frames(self, profile: ScopeProfile) -> Iterator[Read]:
+    def results(
+        self, profile: ScopeProfile, work: Callable[[Read], Result]
+    ) -> Iterator[tuple[Read, Result]]:
         cv2.setNumThreads(0)  # The cores are better spent on several frames at once.
         keep_freed_memory()
-        reads = read_ahead(self.recordings, profile)
-        for read in tqdm(reads, unit=" frames", disable=None, leave=False):
-            if isinstance(read, LarynxNavError):
-                self._report(read)
+        results = work_through(self.recordings, profile, work)
+        for result in tqdm(results, unit=" frames", disable=None, leave=False):
+            if isinstance(result, LarynxNavError):
+                self._report(result)
             else:
-                yield read
+                yield result
 
     def check_picture_names(self, folder: Path | None, what: str, option: str) -> None:
         if folder is None:

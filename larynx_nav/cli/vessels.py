@@ -20,8 +20,7 @@ def run(arguments: argparse.Namespace) -> int:
     inputs = Inputs(arguments)
     inputs.check_picture_names(arguments.pictures, "a picture", "--pictures")
     analyser = VesselAnalyser(arguments.model, arguments.scope)
-    for read in inputs.frames(analyser.profile):
-        vessels = analyser.look(read.view)
+    for read, vessels in inputs.results(analyser.profile, lambda read: analyser.look(read.view)):
         emit(read, vessels.to_dict())
         if arguments.pictures:
             picture = captioned(vessels.picture(), vessels.summary)

@@ -1,16 +1,15 @@
-"""The pictures of many recordings, decoded a little ahead of their use."""
+"""The pictures of many recordings."""
 
-import queue
-import threading
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, TypeVar
 
 from larynx_nav.errors import LarynxNavError
 from larynx_nav.frames.profile import ScopeProfile
 from larynx_nav.frames.recorded import Recording
 from larynx_nav.frames.scope import Scope, View
+from larynx_nav.workers import in_order
 
-READ_AHEAD = 4
+Result = TypeVar("Result")
 
 
 class Read(NamedTuple):
@@ -27,42 +26,25 @@ def read_views(recordings: Iterable[Recording], profile: ScopeProfile) -> Iterat
             yield Read(recording, number, frame.time_s, scope.view(frame.pixels, frame.optics))
 
 
-def _read(
-    recordings: Iterable[Recording], profile: ScopeProfile
-) -> Iterator[Read | LarynxNavError]:
-    for recording in recordings:
-        try:
-            yield from read_views([recording], profile)
-        except LarynxNavError as error:
-            named = str(recording.path) in str(error)
-            yield error if named else LarynxNavError(f"{recording.path}: {error}")
-
-
-def read_ahead(
-    recordings: Iterable[Recording], profile: ScopeProfile
-) -> Iterator[Read | LarynxNavError]:
-    """Decodes on a second thread. An unreadable recording yields its error, and the rest go on."""
-    ready: queue.Queue[Read | Exception | None] = queue.Queue(READ_AHEAD)
-    stopping = threading.Event()
-
-    def produce() -> None:
-        try:
-            for item in _read(recordings, profile):
-                ready.put(item)
-                if stopping.is_set():
-                    break
-        except Exception as error:
-            ready.put(error)
-        ready.put(None)
-
-    threading.Thread(target=produce, daemon=True).start()
-    item: Read | Exception | None = None
+def _read(recording: Recording, profile: ScopeProfile) -> Iterator[Read | LarynxNavError]:
     try:
-        while (item := ready.get()) is not None:
-            if isinstance(item, Exception) and not isinstance(item, LarynxNavError):
-                raise item
-            yield item
-    finally:
-        stopping.set()
-        while item is not None:  # Python must not exit while the decoder is at work.
-            item = ready.get()
+        yield from read_views([recording], profile)
+    except LarynxNavError as error:
+        named = str(recording.path) in str(error)
+        yield error if named else LarynxNavError(f"{recording.path}: {error}")
+
+
+def work_through(
+    recordings: Iterable[Recording], profile: ScopeProfile, work: Callable[[Read], Result]
+) -> Iterator[tuple[Read, Result] | LarynxNavError]:
+    """Works on other threads. An unreadable recording yields its error, and the rest go on."""
+
+    def job(item: Recording | Read | LarynxNavError) -> tuple[Read, Result] | LarynxNavError:
+        read = next(_read(item, profile)) if isinstance(item, Recording) else item
+        return read if isinstance(read, LarynxNavError) else (read, work(read))
+
+    def items() -> Iterator[Recording | Read | LarynxNavError]:
+        for recording in recordings:  # Only stills can be decoded side by side.
+            yield from [recording] if recording.is_still else _read(recording, profile)
+
+    return in_order(job, items())

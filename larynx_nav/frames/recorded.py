@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from larynx_nav.errors import LarynxNavError
@@ -18,7 +19,7 @@ class Recording:
     path: Path
     topic: str = ""
 
-    @property
+    @cached_property
     def is_still(self) -> bool:
         return self.path.suffix.lower() in stills.SUFFIXES and not self.path.is_dir()
 

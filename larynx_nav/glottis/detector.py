@@ -71,7 +71,7 @@ class GlottisDetector:
         return self.conclude(self.glance(view), following)
 
     def glance(self, view: View) -> Glance:
-        """The first look. Several threads may take it at once."""
+        """The first look, which does not depend on earlier frames."""
         small = shrink(view.pixels, (self.info.input_px,) * 2)
         return Glance(small, _candidates(self.network, view, small))
 

@@ -1,35 +1,23 @@
 """The detector on recordings: stills each alone, videos and bags through the tracker."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-
 from larynx_nav.frames.reading import Read
 from larynx_nav.glottis.detection import Detection
 from larynx_nav.glottis.detector import Glance, GlottisDetector
 from larynx_nav.glottis.tracker import Tracker
 
-WORKERS = 2
 
+class OfflineDetector:
+    def __init__(self, detector: GlottisDetector) -> None:
+        self._detector, self._tracker = detector, Tracker()
 
-def detect_all(
-    detector: GlottisDetector, reads: Iterable[Read]
-) -> Iterator[tuple[Read, Detection]]:
-    """First looks run a few frames ahead on other threads, since they need no tracker."""
-    tracker = Tracker()
-    pending: deque[tuple[Read, Future[Glance]]] = deque()
+    def begin(self, read: Read) -> Glance | Detection:
+        """As much as needs no tracker, and so can run ahead on any thread."""
+        detector = self._detector
+        return detector.look(read.view) if read.recording.is_still else detector.glance(read.view)
 
-    def oldest() -> tuple[Read, Detection]:
-        read, glance = pending.popleft()
+    def finish(self, read: Read, begun: Glance | Detection) -> Detection:
+        if isinstance(begun, Detection):
+            return begun
         if read.number == 0:
-            tracker.reset()
-        detection = detector.conclude(glance.result(), tracker.following)
-        return read, detection if read.recording.is_still else tracker(detection)
-
-    with ThreadPoolExecutor(WORKERS) as pool:
-        for read in reads:
-            pending.append((read, pool.submit(detector.glance, read.view)))
-            if len(pending) > 2 * WORKERS:
-                yield oldest()
-        while pending:
-            yield oldest()
+            self._tracker.reset()
+        return self._tracker(self._detector.conclude(begun, self._tracker.following))
