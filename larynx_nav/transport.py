@@ -15,9 +15,11 @@ PROFILE = CONFIG / "fastdds_local.xml"
 # Shared memory is all touched at the start, so each node gets only what its pictures need. A node
 # that moves the tip gets none: a frozen reader can hold a lock there, and stall the writer for 1 s.
 SEGMENTS_MIB = {
-    "camera": 64,
+    "camera": 48,
     "simulator": 64,
-    "glottis": 16,
+    "aga": 4,
+    "vessels": 4,
+    "recorder": 1,
     "controller": 0,
     "actuator": 0,
     "pedal": 0,
@@ -95,3 +97,8 @@ def keep_freed_memory() -> None:
     libc = ctypes.CDLL(None)
     libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
     libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+
+
+def return_freed_memory() -> None:
+    """For after work whose buffers will not be wanted again soon."""
+    ctypes.CDLL(None).malloc_trim(0)

@@ -1,5 +1,6 @@
 import math
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -36,7 +37,17 @@ def test_a_stream_keeps_its_crop_in_the_dark_and_never_shows_the_text():
 def test_text_in_a_round_picture_s_corner_is_blanked():
     frame = on_monitor(PICTURE)
     frame[100:115, 710:790] = 255
-    assert not Scope().view(frame).pixels[:60, :110].any()
+    cut = Scope().locate(frame)
+    assert not cut().pixels[:60, :110].any()
+    assert not cut(squeezed=True).pixels[:25, :46].any()
+
+
+@pytest.mark.parametrize("rotation_deg", [0, 90])
+def test_the_squeezed_copy_shows_the_same_picture(rotation_deg):
+    cut = Scope(ScopeProfile(rotation_deg=rotation_deg, mirror=True)).locate(on_monitor(PICTURE))
+    squeezed, whole = cut(squeezed=True), cut()
+    assert squeezed.optics == whole.optics
+    assert cv2.absdiff(squeezed.pixels, cv2.resize(whole.pixels, (384, 384))).mean() < 0.5
 
 
 def test_a_half_lit_picture_keeps_its_optical_axis():

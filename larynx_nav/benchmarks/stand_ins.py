@@ -25,7 +25,7 @@ from larynx_nav.parameters import GlottisSettings
 from larynx_nav.target import Sight, Target
 
 DEFAULT_SEGMENT_MIB = 0.5
-HELD_S = 2.0
+HELD_S = 0.5
 NAME, FILE, RATE_HZ, BASELINE = sys.argv[1:5]
 
 

@@ -1,6 +1,6 @@
 """Cuts the scope's picture out of a frame, and remembers the way back."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -13,9 +13,10 @@ from larynx_nav.frames.finder import PictureFinder, Region, find_in_still
 from larynx_nav.frames.limits import check_size
 from larynx_nav.frames.optics import Optics, load_camera_info
 from larynx_nav.frames.profile import ScopeProfile
+from larynx_nav.frames.quality import STEERING_PX, half_shrink
+from larynx_nav.frames.stencil import Stencil
 
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
-OCTAGON_CORNER = 0.18  # of the shorter side
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,22 @@ class View:
         return cv2.warpAffine(layer, self.to_frame[:2], self.optics.size_px, flags=flags)
 
 
+@dataclass(frozen=True)
+class Cutter:
+    """A picture that has been found. Blanking and turning it cost time, so they wait for a call."""
+
+    _raw: View
+    _stencil: Stencil
+    _profile: ScopeProfile
+
+    def __call__(self, squeezed: bool = False) -> View:
+        raw, profile = self._raw.pixels, self._profile
+        pixels = self._stencil(half_shrink(raw, (STEERING_PX,) * 2) if squeezed else raw)
+        if profile.rotation_deg:
+            pixels = cv2.rotate(pixels, _TURNS[profile.rotation_deg])
+        return replace(self._raw, pixels=cv2.flip(pixels, 1) if profile.mirror else pixels)
+
+
 class Scope:
     """Applies a profile. With `stream`, the picture's place is carried from frame to frame."""
 
@@ -44,7 +61,7 @@ class Scope:
         self._find = PictureFinder() if stream else find_in_still
         self._lens = load_camera_info(Path(profile.camera_info)) if profile.camera_info else None
         self._fixed = Region(*profile.crop[:4]) if profile.crop else None  # type: ignore[arg-type]
-        self._stencil: tuple[Region, Array | None] | None = None
+        self._stencil: Stencil | None = None
 
     def checked_view(self, image: Array) -> View:
         """For an array that a user handed in."""
@@ -55,6 +72,9 @@ class Scope:
         return self.view(image)
 
     def view(self, frame: Array, driver_optics: Optics | None = None) -> View:
+        return self.locate(frame, driver_optics)()
+
+    def locate(self, frame: Array, driver_optics: Optics | None = None) -> Cutter:
         """`driver_optics` is the camera driver's calibration, used if the profile has none."""
         profile, (height, width) = self._profile, frame.shape[:2]
         region = self._fixed or self._find(frame)
@@ -63,28 +83,20 @@ class Scope:
                 f"The scope profile's crop {list(profile.crop)} does not fit a {width}x{height} "
                 "frame; correct the profile or the capture size."
             )
-        pixels = frame[region.top :, region.left :][: region.height, : region.width]
-        if profile.deinterlace:
-            pixels = cv2.resize(pixels[::2], (region.width, region.height))
-        if self._stencil is None or self._stencil[0] is not region:
-            self._stencil = region, _stencil(region, profile.mask)
-        if self._stencil[1] is not None:
-            pixels = cv2.bitwise_and(pixels, self._stencil[1])
-
-        if profile.rotation_deg:
-            pixels = cv2.rotate(pixels, _TURNS[profile.rotation_deg])
-        if profile.mirror:
-            pixels = cv2.flip(pixels, 1)
-
         lens = self._lens or driver_optics
         if lens and lens.size_px != (width, height):
             raise LarynxNavError(
                 f"The camera is calibrated at {lens.size_px[0]}x{lens.size_px[1]} but frames are "
                 f"{width}x{height}; capture at that size, or calibrate again."
             )
+        pixels = frame[region.top :, region.left :][: region.height, : region.width]
+        if profile.deinterlace:
+            pixels = cv2.resize(pixels[::2], (region.width, region.height))
+        if self._stencil is None or self._stencil.region is not region:
+            self._stencil = Stencil(region, profile.mask)
         place = (region.left, region.top, region.width, region.height)
         optics, to_frame = _geometry(place, profile, lens)
-        return View(pixels, optics, (width, height), to_frame)
+        return Cutter(View(pixels, optics, (width, height), to_frame), self._stencil, profile)
 
 
 @lru_cache(maxsize=64)
@@ -102,24 +114,3 @@ def _geometry(
     size_px = (width, height)
     optics = lens.moved(to_view, size_px) if lens else Optics.from_fov(*size_px, profile.fov_deg)
     return optics, np.linalg.inv(to_view)
-
-
-def _stencil(region: Region, mask: str) -> Array | None:
-    """Blanks the corners, where a monitor may show a patient's name."""
-    width, height = region.width, region.height
-    if mask == "round":
-        outline = np.array(
-            cv2.ellipse2Poly(
-                (width // 2, height // 2), (max(width, height) // 2,) * 2, 0, 0, 360, 2
-            )
-        )
-    elif mask == "octagon":
-        cut = int(OCTAGON_CORNER * min(width, height))
-        half = np.array([(0, cut), (cut, 0), (width - cut, 0), (width, cut)])
-        outline = np.concatenate([half, (width, height) - half])
-    elif mask == "auto" and region.outline is not None:
-        outline = region.outline
-    else:
-        return None
-    blank = np.zeros((height, width, 3), np.uint8)
-    return cv2.fillConvexPoly(blank, outline.astype(np.int32), (255, 255, 255))

@@ -60,7 +60,7 @@ class CameraNode(LarynxNode[CameraSettings]):
     def _publish(self, pixels: Array, optics: Optics | None, stamp: Any) -> None:
         if not self._recorder_ready():
             return
-        self._outlet.publish(self._scope.view(pixels, optics), stamp)
+        self._outlet.publish(self._scope.locate(pixels, optics), stamp)
         self.counts["frames"] += 1
         self._frame_s = time.monotonic()
 

@@ -64,6 +64,7 @@ def run(
         try:
             if name in ANALYSES:  # Their services are coroutines.
                 executor.add_node(node)
+            transport.return_freed_memory()
             gc.freeze()  # A full collection over everything imported would stall a frame.
             while not (signals or node.finished or (parent and os.getppid() != parent)):
                 executor.spin_once(timeout_sec=0.2)

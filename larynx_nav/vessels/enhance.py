@@ -38,7 +38,7 @@ class Enhanced:
 @lru_cache(maxsize=16)
 def _approximation(length: int) -> tuple[Array, Array]:
     """The wavelet's analysis and synthesis as two thin matrices."""
-    analysis, lengths = np.eye(length), []
+    analysis, lengths = np.eye(length, dtype=np.float32), []
     for _ in range(LEVEL):
         lengths.append(len(analysis))
         analysis = pywt.dwt(analysis, WAVELET, axis=0)[0]
@@ -53,6 +53,14 @@ def trend_of(picture: Array) -> Array:
     every vessel that runs along an axis."""
     (down, up), (in_, out) = map(_approximation, picture.shape)
     return up @ (down @ picture @ in_.T) @ out.T
+
+
+def _flattened(green: Array) -> Array:
+    """In place: each copy is 6 MB of a node's memory."""
+    trend = trend_of(green)
+    green -= trend
+    green /= np.maximum(trend, 0, out=trend) + 10
+    return green
 
 
 def _filled(green: Array, valid: Array) -> Array:
@@ -89,12 +97,11 @@ def enhance(pixels: Array) -> Enhanced:
     usable = ((black == 0) & (colour[..., 1] < GLARE_LEVEL)).astype(np.uint8)
     green: Array = _resized(cv2.extractChannel(pixels, 1), (width, height)).astype(np.float32)
     # Capture cards leave a dark line or two round the frame.
-    inner = green[RIM_PX:-RIM_PX, RIM_PX:-RIM_PX]
-    green = cv2.copyMakeBorder(inner, *(RIM_PX,) * 4, cv2.BORDER_REPLICATE)
+    inner = np.s_[RIM_PX:-RIM_PX, RIM_PX:-RIM_PX]
+    green = cv2.copyMakeBorder(green[inner], *(RIM_PX,) * 4, cv2.BORDER_REPLICATE)
     if not usable.all():
         green = _filled(green, _shrunk(usable, RIM_PX))
-    trend = trend_of(green)
-    flat = (green - trend) / (np.maximum(trend, 0) + 10)
+    flat = _flattened(green)
 
     sigmas_px = (*SIGMAS_PX, *WIDE_SIGMAS_PX)
     scales = dict(zip(sigmas_px, hessians(flat, sigmas_px), strict=True))

@@ -11,6 +11,7 @@ import numpy as np
 from larynx_nav.arrays import Array
 
 BLOB_TOLERANCE = 0.5  # Frangi's beta
+STRIP_ROWS = 32  # A strip's temporaries stay in the cache.
 
 
 class Hessian(NamedTuple):
@@ -48,7 +49,8 @@ def hessians(picture: Array, sigmas_px: Iterable[float]) -> Iterator[Hessian]:
         scale = (sigma_px / step_px) ** 2
         xx = cv2.sepFilter2D(picture, -1, curve * (scale / 2), bell)
         yy = cv2.sepFilter2D(picture, -1, bell, curve * (scale / 2))
-        yield Hessian(xx + yy, xx - yy, cv2.sepFilter2D(picture, -1, slope * scale, slope))
+        mean, straight = xx + yy, np.subtract(xx, yy, out=xx)
+        yield Hessian(mean, straight, cv2.sepFilter2D(picture, -1, slope * scale, slope, yy))
 
 
 def _vesselness(hessian: Hessian, contrast: float) -> Array:
@@ -66,5 +68,8 @@ def frangi(scales: Sequence[Hessian], contrasts: Sequence[float]) -> Array:
     for hessian, contrast in zip(scales[-2::-1], contrasts[-2::-1], strict=True):
         if best.shape != hessian.mean.shape:
             best = cv2.resize(best, hessian.mean.shape[::-1])
-        np.maximum(best, _vesselness(hessian, contrast), out=best)
+        for top in range(0, len(best), STRIP_ROWS):
+            rows = slice(top, top + STRIP_ROWS)
+            strip = Hessian(*(part[rows] for part in hessian))
+            np.maximum(best[rows], _vesselness(strip, contrast), out=best[rows])
     return best
