@@ -155,7 +155,7 @@ def test_cuda_that_quietly_becomes_the_cpu_is_an_error(monkeypatch):
 
 
 def test_a_doubtful_box_that_is_not_finite_is_no_detection():
-    detector = GlottisDetector("cpu", 1)
+    detector = GlottisDetector("cpu_fp32", 1)
     run = detector.network.run
     spoilt = {"scores": np.array([0.7]), "boxes": np.full((1, 4), np.nan)}
     detector.network.run = lambda picture: run(picture) | spoilt
@@ -173,7 +173,7 @@ def test_both_onnx_runtime_wheels_together_are_named(monkeypatch):
     [((0.7, 0.4), 0, False), ((0.55, 0.9), 0, True), ((0.7, 0.99), 0.4, False), ((0.95,), 0, True)],
 )
 def test_a_doubtful_target_gets_a_second_look(scores, moved, found):
-    detector = GlottisDetector("cpu", 1)
+    detector = GlottisDetector("cpu_fp32", 1)
     run, left = detector.network.run, list(scores)
 
     def rescored(picture):

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import cv2
 import numpy as np
+import pytest
 from samples import lines, on_monitor, write_video
 
 from larynx_nav import AngleMeter, GlottisDetector, VesselAnalyser
@@ -25,8 +26,12 @@ def test_the_open_airway(detector, data):
     assert result["wrong_place"] == 0
 
 
-def test_phonation(detector, data):
-    assert scored(detector, data / "bagls")["dice"] >= 0.87
+@pytest.mark.parametrize("name", ["open_airway", "manikin", "bagls"])
+def test_int8_is_as_accurate_as_fp32(data, name):
+    fast, exact = (scored(GlottisDetector(each, 1), data / name) for each in ("cpu", "cpu_fp32"))
+    assert fast["dice"] >= max(exact["dice"] - 0.005, 0.87)
+    assert fast["on_target"] >= exact["on_target"] - 1
+    assert fast["false_locks"] <= exact["false_locks"]
 
 
 def test_every_other_lumen_is_refused(detector, data):

@@ -4,6 +4,7 @@ import sys
 import time
 
 import numpy as np
+import onnx
 import pytest
 from pycocotools import mask as rle
 from samples import COMMAND, approach, larynx, write_coco, write_video
@@ -13,11 +14,13 @@ from larynx_nav import GlottisDetector
 from larynx_nav.datasets.loading import load
 from larynx_nav.errors import LarynxNavError
 from larynx_nav.inference.onnx_runtime import OnnxRuntime
-from larynx_nav.inference.parity import probe_pictures
+from larynx_nav.inference.parity import disagreement, probe_pictures
 from larynx_nav.shipped import GLOTTIS_MODEL, GLOTTIS_WEIGHTS
 from larynx_nav.training import losses
 from larynx_nav.training.blocks import LightSRM
 from larynx_nav.training.export import Deployed, export
+from larynx_nav.training.int8.graph import to_int8
+from larynx_nav.training.int8.survey import survey
 from larynx_nav.training.network import anchors
 from larynx_nav.training.pictures.mix import Mix
 from larynx_nav.training.weights import load_network, read_tensors
@@ -91,6 +94,9 @@ def test_the_paper_s_network_trains_on_five_classes_and_exports(cli, tmp_path):
         416,
         5,
     )
+    model, pictures = onnx.load(tmp_path / "glottis.onnx"), np.concatenate([*probe_pictures(416)])
+    twin = OnnxRuntime(to_int8(model, survey(model, pictures)))
+    assert disagreement(detector.network.run, twin.run, 416, 0.01) is None
 
 
 def test_export_refuses_a_model_that_it_cannot_reproduce(tmp_path):
@@ -155,7 +161,8 @@ def test_a_lab_s_own_video_makes_a_better_detector(cli, tmp_path):
     labels.write_text(json.dumps(coco))
     train = ["--init", "--steps", 120, "--batch-size", 8, "--synthetic", 0, "--workers", 0]
     assert cli("train", tmp_path / "set", *train, "--out", tmp_path)[0] == 0
-    assert cli("export", tmp_path / "glottis.safetensors")[0] == 0
+    assert cli("export", tmp_path / "glottis.safetensors", "--int8", tmp_path / "set")[0] == 0
+    assert "INT8" in GlottisDetector("cpu", model=tmp_path / "glottis.onnx").backend
     whole = write_coco(tmp_path / "whole.json", footage)
 
     def dice(*model):

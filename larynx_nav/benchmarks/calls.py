@@ -37,8 +37,7 @@ def _at_sizes(
     }
 
 
-def _peer(path: Path) -> Callable[[int], object]:
-    session = OnnxRuntime(path, threads=1)
+def _peer(path: Path, session: OnnxRuntime) -> Callable[[int], object]:
     kind = {"tensor(float)": np.float32, "tensor(uint8)": np.uint8}.get(session.input.type)
     if not kind or not all(isinstance(n, int) for n in session.input.shape):
         raise LarynxNavError(f"{path} must take floats or bytes of a fixed shape; export it so.")
@@ -55,8 +54,11 @@ def _against_first(rows: Rows, names: Sequence[str]) -> Rows:
 def time_detector(
     detector: GlottisDetector, pictures: Sequence[Array], peers: Sequence[Path], turns: int
 ) -> Rows:
-    others = {f"{path.name}, bare network": _peer(path) for path in peers}
+    opened = {f"{path.name}, bare network": (path, OnnxRuntime(path, 1)) for path in peers}
+    others = {name: _peer(*pair) for name, pair in opened.items()}
     rows = in_turn(_at_sizes("detector", detector, pictures, SIZES_PX) | others, turns)
+    for name, (_, session) in opened.items():
+        rows[name]["input_px"] = max(session.input.shape)
     return _against_first(rows, list(others))
 
 

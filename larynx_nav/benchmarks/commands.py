@@ -1,5 +1,6 @@
 """The offline commands, as processes, on files made from the given pictures."""
 
+import itertools
 import subprocess
 import sys
 import tempfile
@@ -21,6 +22,7 @@ from larynx_nav.recording.writer import BagWriter
 
 COMMAND = (sys.executable, "-u", "-m", "larynx_nav")
 HELD_FRAMES = 15  # Each picture stays long enough for the tracker to follow it.
+MOST_BAG_BYTES = 1 << 30
 
 
 def _write_bag(path: Path, frames: Sequence[Array]) -> None:
@@ -68,10 +70,10 @@ def time_commands(
 ) -> Rows:
     rows: Rows = {}
     small = shrink(pictures[0], (detector.info.input_px,) * 2)[None]
-    cases = [("video.mp4", size_px) for size_px in SIZES_PX]
-    for name, size_px in [*cases, ("folder", SIZES_PX[1]), ("bag", SIZES_PX[1])]:
+    for name, size_px in itertools.product(("video.mp4", "folder", "bag"), SIZES_PX):
         sized = [cv2.resize(picture, size_px) for picture in pictures]
         frames = [sized[number // HELD_FRAMES % len(sized)] for number in range(count)]
+        frames = frames[: MOST_BAG_BYTES // frames[0].nbytes] if name == "bag" else frames
         with tempfile.TemporaryDirectory() as folder:
             path, title = _write(Path(folder, name), frames), "{}, {}x{}".format(name, *size_px)
             decoding_hz = _rate_hz(f for each in recordings_in(path) for f in each.frames())[0]

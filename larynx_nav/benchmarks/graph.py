@@ -2,13 +2,15 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from larynx_nav.arrays import Array
-from larynx_nav.benchmarks.figures import SIZES_PX, Rows, milliseconds
+from larynx_nav.benchmarks.figures import SIZES_PX, Rows, in_turn
 from larynx_nav.benchmarks.meter import SETTLE_S, Case, Tally, running
 from larynx_nav.nodes import topics
+from larynx_nav.nodes.harness import Harness
 from larynx_nav.nodes.main import ANALYSES
 
 FLOOD_HZ = 600.0
@@ -37,8 +39,12 @@ def time_graph(
     }
 
 
+def _analyse(rig: Harness, node: str, _: int) -> None:
+    rig.call(f"{node}/analyse")
+
+
 def time_analyses(values: Mapping[str, str], pictures: Sequence[Array], seconds: float) -> Rows:
-    """Steering with the two nodes idle and streaming in turn, and a call to each."""
+    """Steering with the two nodes idle and streaming in turn, and then calls to each."""
     idle, streaming, rows = Tally(), Tally(), {}
     with running(values, pictures, Case()) as (meter, _):
         rig, start_s = meter.rig, time.monotonic()
@@ -54,14 +60,12 @@ def time_analyses(values: Mapping[str, str], pictures: Sequence[Array], seconds:
             rig.run_for(2 * SETTLE_S)
             meter.run(tally, seconds / 2)
         memory_mb = meter.memory_mb()
-        meter.stream(False)
-        for node in ANALYSES:
-            times_s = []
-            for _ in range(20):
-                start_s = time.monotonic()
-                rig.call(f"{node}/analyse")
-                times_s.append(time.monotonic() - start_s)
-            rows[f"{node}/analyse, call to answer"] = milliseconds(times_s)
+    for size_px in SIZES_PX:
+        with running(values, pictures, Case(size_px)) as (meter, _):
+            for node in ANALYSES:
+                call = partial(_analyse, meter.rig, node)
+                call(0)  # The first call loads the model.
+                rows |= in_turn({"{}/analyse, {}x{}".format(node, *size_px): call}, 20, 1)
     both = {"steering, both idle": idle.row()}
     return {**both, "steering, both streaming": streaming.row() | {"memory_mb": memory_mb}, **rows}
 

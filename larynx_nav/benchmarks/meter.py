@@ -45,15 +45,17 @@ class Case:
 
 @dataclass
 class Tally:
+    to_target_s: list[float] = field(default_factory=list)
     to_decision_s: list[float] = field(default_factory=list)
     to_bytes_s: list[float] = field(default_factory=list)
     missed: int = 0
     faults: int = 0
 
     def row(self) -> dict[str, Any]:
-        decided = milliseconds(self.to_decision_s).get("median_ms")
-        about = {"missed": self.missed, "faults": self.faults, "to_decision_ms": decided}
-        return {**milliseconds(self.to_bytes_s), **about}
+        stages = {"to_target_ms": self.to_target_s, "to_decision_ms": self.to_decision_s}
+        medians = {name: milliseconds(each).get("median_ms") for name, each in stages.items()}
+        about = {"missed": self.missed, "faults": self.faults}
+        return {**milliseconds(self.to_bytes_s), **about, **medians}
 
 
 def _frame(picture: Array, size_px: tuple[int, int]) -> Array:
@@ -98,7 +100,7 @@ class Meter:
                 0.0 if self._case.simulated else math.copysign(CREEP, -self.rig.positions_rad[0])
             )
             self.rig.engage(stick=(0.0, creep))
-            self._decided, self._written_s = [], []
+            self._decided, self._written_s, begun_s = [], [], time.time()
             self.rig.run_for(min(left_s, ENGAGEMENT_S))
             frames_s, decided_s = np.reshape(self._decided, (-1, 2)).T
             self.rig.run_for(0.1)
@@ -107,6 +109,8 @@ class Meter:
             delays_s = written_s[np.searchsorted(written_s[:-1], decided_s)] - frames_s
             tally.to_bytes_s += delays_s[np.isfinite(delays_s)].tolist()
             tally.to_decision_s += (decided_s - frames_s).tolist()
+            answered = self.rig.answered_s.items()
+            tally.to_target_s += [at_s - stamp_s for stamp_s, at_s in answered if at_s > begun_s]
             if len(frames_s):
                 tally.missed += max(
                     round(np.ptp(frames_s) * self._case.rate_hz) + 1 - len(frames_s), 0

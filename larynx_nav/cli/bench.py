@@ -115,18 +115,21 @@ def _live(name: str, arguments: argparse.Namespace, pictures: list["Array"]) -> 
 def _sections(
     arguments: argparse.Namespace, detector: "GlottisDetector"
 ) -> Iterator[tuple[str, Any]]:
+    from larynx_nav.benchmarks.targets import against_targets
     from larynx_nav.inference.parity import PROBE
 
     pictures = _pictures(arguments.inputs or [PROBE])
+    done: dict[str, Any] = {}
     for name in arguments.only or OFFLINE + LIVE[:-1]:
-        rows = (
+        done[name] = rows = (
             _live(name, arguments, pictures)
             if name in LIVE
             else _offline(name, arguments, detector, pictures)
         )
         yield name, f"not measured: {rows}" if isinstance(rows, str) else rows
-    if detector.backend.startswith("cpu"):
+    if on_cpu := detector.backend.startswith("cpu"):
         yield "gpu", "not measured: the detector ran on the CPU"
+    yield "targets", against_targets(done, on_cpu, detector.info.input_px)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -34,6 +34,8 @@ class Controller:
                 "The robot file has no hand_eye section; run 'larynx-nav calibrate hand-eye'."
             )
         self._robot, self._law = robot, law or Steering(robot)
+        self._to_tip = mount(robot.hand_eye) if robot.hand_eye else np.eye(3)
+        self._handedness = float(np.sign(np.linalg.det(self._to_tip)))
         self._watch, self._panel = Watch(settings), Panel()
         self._gate: GateStatus | None = None
         self._positions: Positions = ()
@@ -174,12 +176,11 @@ class Controller:
     def _by_stick(self, stick: tuple[float, float], elapsed_s: float) -> Positions:
         """A four-way tip moves as the picture looks. Otherwise up bends, and right rolls."""
         right, up = stick
-        hand_eye = self._robot.hand_eye
-        to_tip = mount(hand_eye) if hand_eye else np.eye(3)
+        to_tip = self._to_tip
         if self._robot.kinematics == "bend_bend":
             side, down, _ = np.clip(to_tip @ (right, -up, 0), -1, 1)
             speeds = (-down, side)
         else:
-            speeds = (up * math.copysign(1, to_tip[1, 1]), right * np.sign(np.linalg.det(to_tip)))
+            speeds = (up * math.copysign(1, to_tip[1, 1]), right * self._handedness)
         steps = zip(self._robot.joints, self.command, speeds, strict=False)
         return tuple(float(c + s * joint.max_rate_rad_s * elapsed_s) for joint, c, s in steps)

@@ -19,6 +19,11 @@ def shrink(pixels: Array, size_px: tuple[int, int]) -> Array:
     return cv2.resize(half_shrink(pixels, size_px), size_px)
 
 
+def fitted(pixels: Array, longer_px: int) -> Array:
+    scale = longer_px / max(pixels.shape[:2])
+    return shrink(pixels, (round(pixels.shape[1] * scale) or 1, round(len(pixels) * scale) or 1))
+
+
 def half_shrink(pixels: Array, size_px: tuple[int, int]) -> Array:
     """The first of `shrink`'s two steps, which a large picture alone needs."""
     if max(pixels.shape[1] / size_px[0], pixels.shape[0] / size_px[1]) > 2.2:

@@ -40,6 +40,6 @@ def disagreement(reference: Run, candidate: Run, side_px: int, tolerance: float)
                 gap = np.abs(values - got[name])
             if name == "boxes":  # Without a target, near ties pick unrelated boxes.
                 gap = gap * (expected["scores"] > 0.5)[:, None]
-            if gap.max() > tolerance:
+            if not gap.max() <= tolerance:  # NaN in the reference is no agreement.
                 return f"'{name}' differs by {gap.max():.3g}"
     return None

@@ -6,7 +6,7 @@ from typing import Any
 
 from larynx_nav.arrays import Array
 from larynx_nav.frames.profile import load_profile
-from larynx_nav.frames.quality import shrink
+from larynx_nav.frames.quality import fitted
 from larynx_nav.frames.scope import Scope, View
 from larynx_nav.shipped import VESSELS_MODEL
 from larynx_nav.vessels.description import PAPER, Description, describe
@@ -55,11 +55,7 @@ class Vessels:
         return f"{text}, {name} {self.probabilities[name]:.0%} (research)"
 
     def picture(self) -> Array:
-        if self.description:
-            return self.description.picture()
-        height, width = self.view.pixels.shape[:2]
-        scale = 640 / max(width, height)
-        return shrink(self.view.pixels, (round(width * scale) or 1, round(height * scale) or 1))
+        return self.description.picture() if self.description else fitted(self.view.pixels, 640)
 
     def to_dict(self) -> dict[str, Any]:
         names = ("scored", "reason", "features", "disorder", "pattern", "malignant_probability")
