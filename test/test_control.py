@@ -105,6 +105,16 @@ def test_closing_folds_end_advance_before_they_are_shut():
     assert bench.run(0.2).instruction is Instruction.ADVANCE
 
 
+def test_distant_folds_that_have_shut_must_open_nearly_as_wide_again():
+    bench = BenchTop().engage(AHEAD)
+    bench.target = replace(AHEAD, opening_rad=0.3 * AHEAD.opening_rad)
+    bench.run(0.1)
+    bench.target = replace(AHEAD, opening_rad=0.7 * AHEAD.opening_rad)  # a mask on dark folds
+    assert {bench.run(0.1).instruction for _ in range(20)} == {Instruction.HOLD}
+    bench.target = replace(AHEAD, opening_rad=0.85 * AHEAD.opening_rad)
+    assert bench.run(0.3).instruction is Instruction.ADVANCE
+
+
 def test_a_large_target_that_vanishes_stops_steering_until_the_operator_acts():
     bench = BenchTop().engage(target_at(0, size_rad=1.2))
     with pytest.raises(LarynxNavError, match="nothing to confirm"):

@@ -9,6 +9,7 @@ from larynx_nav.target import REASONS, Sight, Target
 LEAST_OPENNESS = 0.14  # the opening's width over the glottis's length; less is a slit
 CLOSING_SHARE = 0.6  # of the widest that the folds have lately been
 WIDEST_FADES_S = 6.0
+REOPENING_SHARE, SHUT_FADES_S = 0.8, 20.0  # in place of those two, for distant folds that have shut
 OPEN_FOR_S = 0.2
 AIM_WITHIN = 0.25  # of the opening's width, so half way to its edge
 CLOSE_AIM_WITHIN = 0.1
@@ -27,7 +28,7 @@ class Watch:
         self._box_only_since_s = math.inf
         self._advanced_s, self._advancing = -math.inf, False
         self._widest, self._shut_s, self._close_s = 0.0, -math.inf, -math.inf
-        self.is_open = False
+        self.is_open = self._has_shut = False
         self.live_s = -math.inf  # when the picture last showed the present
 
     def update(self, target: Target, seen_s: float) -> None:
@@ -46,11 +47,17 @@ class Watch:
     def _judge_opening(self, target: Target, seen_s: float) -> None:
         """Folds that have begun to close count as shut, and must then stay open for a moment."""
         openness = target.opening_rad / max(target.size_rad, 1e-6)
-        self._widest *= math.exp(-max(seen_s - self.seen_s, 0) / WIDEST_FADES_S)
+        # From afar, dark shut folds can pass for a smaller opening.
+        wary = self._has_shut and target.size_rad < LARGE_RAD
+        share, fades_s = (
+            (REOPENING_SHARE, SHUT_FADES_S) if wary else (CLOSING_SHARE, WIDEST_FADES_S)
+        )
+        self._widest *= math.exp(-max(seen_s - self.seen_s, 0) / fades_s)
         self._widest += 0.3 * max(openness - self._widest, 0)  # One odd frame counts for little.
-        if target.aim and openness < max(LEAST_OPENNESS, CLOSING_SHARE * self._widest):
-            self._shut_s = seen_s
+        if target.aim and openness < max(LEAST_OPENNESS, share * self._widest):
+            self._shut_s, self._has_shut = seen_s, True
         self.is_open = target.sight is Sight.OPEN and seen_s - self._shut_s > OPEN_FOR_S
+        self._has_shut &= not self.is_open
 
     def restart(self) -> None:
         self._box_only_since_s, self._advanced_s, self._advancing = math.inf, -math.inf, False
