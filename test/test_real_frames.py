@@ -1,5 +1,6 @@
 """The shipped model on real data. These are floors; the model card has the figures."""
 
+import itertools
 import json
 import math
 from types import SimpleNamespace
@@ -13,6 +14,7 @@ from larynx_nav import AngleMeter, GlottisDetector, VesselAnalyser
 from larynx_nav.datasets.loading import load, read_pixels
 from larynx_nav.evaluation.scoring import score_frame, summarise
 from larynx_nav.frames.encodings import to_bgr
+from larynx_nav.frames.video import read_video
 
 
 def scored(detector, folder):
@@ -55,6 +57,14 @@ def test_the_angle_is_answered_on_open_airways_and_on_nothing_else(data):
         for name in ("open_airway", "no_glottis")
     }
     assert (found["open_airway"] >= 39, found["no_glottis"]) == (True, 0)
+
+
+def test_a_glottis_that_leaves_the_picture_is_never_read_back_to_front(data):
+    meter, frames = AngleMeter("cpu", 1), read_video(data / "manikin" / "intubation.mp4")
+    angles = [meter(frame.pixels) for frame in itertools.islice(frames, 745, 805)]
+    upright = [angle.anterior[1] < angle.left[1] for angle in angles if angle.found]
+    assert len(upright) > 5
+    assert all(upright)
 
 
 def test_only_sharp_contact_frames_get_a_malignancy_figure(data):

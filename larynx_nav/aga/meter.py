@@ -28,6 +28,7 @@ SHORTEST_PX, PICTURE_PX = 10, 640
 AGREEMENT = 0.15  # of the folds' length: how far apart two looks may put the commissure
 MIRROR_AGREEMENT_RAD = math.radians(15)
 BOX_MARGIN = 0.5  # of the box's longer side
+EDGE, STUMP = 0.005, 1.25  # of the picture; a box's reach from that edge, over its width along it
 Point = tuple[float, float]
 
 
@@ -94,6 +95,12 @@ class Angle:
         }
 
 
+def _is_stump(box: Array, size_px: Array) -> bool:
+    """Cut off by the picture's edge, a glottis's rear end looks like its front."""
+    cut, sides_px = (box[0] < EDGE * size_px) != (box[1] > (1 - EDGE) * size_px), box[1] - box[0]
+    return bool((cut & (sides_px < STUMP * sides_px[::-1])).any())
+
+
 class AngleMeter:
     """Call it with a BGR `uint8` array. Use one per thread."""
 
@@ -106,6 +113,7 @@ class AngleMeter:
         glottis_model: Path | str | None = None,
     ) -> None:
         self.detector = GlottisDetector(backend, threads, glottis_model, scope)
+        self.detector.forgo_int8()  # Beside the landmarks' four looks, it would save little.
         # The landmarks are a second opinion, so the detector need not be as sure as for steering.
         self.detector.threshold = min(self.detector.threshold, KEEP_SCORE)
         self.profile = self.detector.profile
@@ -143,6 +151,8 @@ class AngleMeter:
             return Angle(view, reason=detection.reason)
         box = np.reshape(detection.candidate.box, (2, 2)) * view.optics.size_px - 0.5
         side_px = max(float(np.ptp(box, axis=0).max()), SHORTEST_PX)
+        if _is_stump(box, np.array(view.optics.size_px)):
+            return Angle(view, reason="most of the glottis is outside the picture")
         first = self._glance(view.pixels, box.mean(0), np.array([0, FIRST_CROP * side_px]))
         looks = [first]
         for mirrored in (True, False, True):

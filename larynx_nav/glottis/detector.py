@@ -64,6 +64,10 @@ class GlottisDetector:
     def __call__(self, image: Array) -> Detection:
         return self.look(self.view(image))
 
+    def forgo_int8(self) -> None:
+        if self._exact:
+            self.network, self.backend, self._exact = self._exact, self._exact.description, None
+
     def view(self, image: Array) -> View:
         return self._scope.checked_view(image)
 

@@ -112,9 +112,8 @@ class AnalysisNode(LarynxNode[Settings]):
             messages.diagnostic(self.get_name(), DiagnosticStatus.OK, result.summary, texts, header)
         )
         if self._picture.get_subscription_count():
-            self._picture.publish(
-                messages.image(captioned(result.picture(), result.summary), header)
-            )
+            drawing = self._worker.submit(lambda: captioned(result.picture(), result.summary))
+            self._picture.publish(messages.image(drawing.result(), header))
         stamp = {"sec": header.stamp.sec, "nanosec": header.stamp.nanosec}
         self._answer(True, json.dumps({"stamp": stamp, **values}))
         self.counts["frames"] += 1
