@@ -42,7 +42,6 @@ class OnnxRuntime:
             raise UnavailableError(f"ONNX Runtime has no CUDA provider; {_cuda_advice()}.")
         options = runtime.SessionOptions()
         options.intra_op_num_threads = threads or 0
-        options.enable_cpu_mem_arena = False  # It would keep the first run's 10 MB, for no speed.
         options.log_severity_level = 4
         # Idle threads would otherwise spin between frames, on cores that other nodes need.
         options.add_session_config_entry("session.force_spinning_stop", "1")

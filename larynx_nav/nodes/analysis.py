@@ -19,7 +19,6 @@ from larynx_nav.nodes.base import LarynxNode
 from larynx_nav.nodes.pictures import Pictures
 from larynx_nav.overlay.lettering import captioned
 from larynx_nav.parameters import AgaSettings, VesselsSettings
-from larynx_nav.transport import return_freed_memory
 
 Settings = TypeVar("Settings", bound=AgaSettings | VesselsSettings)
 FRAME_WAIT_S = 3.0
@@ -56,9 +55,7 @@ class AnalysisNode(LarynxNode[Settings]):
         raise NotImplementedError
 
     def _wake(self) -> None:
-        if self._analyser is None:
-            self._analyser = self._worker.submit(self.open_analyser).result()
-            return_freed_memory()
+        self._analyser = self._analyser or self._worker.submit(self.open_analyser).result()
         if self._pictures is None:
             self._pictures, self._frames = Pictures(self), 0
             self._listeners = [self._pictures.listener, self.listen(topics.IMAGE, self._on_image)]
@@ -91,11 +88,10 @@ class AnalysisNode(LarynxNode[Settings]):
         idle_s = time.monotonic() - self._asked_s
         if idle_s > FRAME_WAIT_S:
             self._answer(False, f"No frame came for {FRAME_WAIT_S:g} s; check the camera node.")
-        if self._pictures and idle_s > LINGER_S and not (self._waiting or self._streaming):
+        if idle_s > LINGER_S and not (self._waiting or self._streaming):
             while self._listeners:
                 self.destroy_subscription(self._listeners.pop())
             self._pictures = None
-            return_freed_memory()
 
     def _on_image(self, image: Any) -> None:
         self._frames, now_s = self._frames + 1, time.monotonic()

@@ -14,6 +14,7 @@ from larynx_nav.supervisor import PARENT_VARIABLE, STOP_SIGNALS
 ANALYSES = ("aga", "vessels")
 YIELDING = ("overlay", "recorder", "watch", *ANALYSES)  # Steering comes first.
 NICENESS = 8
+TRIM_S = 3.0
 
 
 @contextmanager
@@ -65,6 +66,8 @@ def run(
             if name in ANALYSES:  # Their services are coroutines.
                 executor.add_node(node)
             transport.return_freed_memory()
+            if name in YIELDING:  # Otherwise one backlog would set their size for good.
+                node.every(TRIM_S, transport.return_freed_memory)
             gc.freeze()  # A full collection over everything imported would stall a frame.
             while not (signals or node.finished or (parent and os.getppid() != parent)):
                 executor.spin_once(timeout_sec=0.2)
