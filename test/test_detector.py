@@ -155,7 +155,7 @@ def test_cuda_that_quietly_becomes_the_cpu_is_an_error(monkeypatch):
 
 
 def test_a_doubtful_box_that_is_not_finite_is_no_detection():
-    detector = GlottisDetector("cpu_fp32", 1)
+    detector = GlottisDetector("cpu", 1)
     run = detector.network.run
     spoilt = {"scores": np.array([0.7]), "boxes": np.full((1, 4), np.nan)}
     detector.network.run = lambda picture: run(picture) | spoilt

@@ -20,9 +20,8 @@ LENS = Optics((40, 30), (30.0, 33.0), (21.0, 13.0), "plumb_bob", (-0.1, 0.01, 0.
 
 @pytest.mark.parametrize("shape", ["round", "octagon", "square"])
 def test_the_picture_is_found_beside_text(shape):
-    detector = GlottisDetector(
-        "cpu_fp32", 1
-    )  # In INT8, a near tie can move a box by half a degree.
+    # In INT8, a near tie can move a box by half a degree.
+    detector = GlottisDetector("cpu_fp32", 1)
     plain, result = detector(PICTURE), detector(on_monitor(PICTURE, shape))
     assert math.dist(result.centroid, np.array(plain.centroid) * 900 / 400 + (700, 90)) < 0.01 * 900
     assert result.heading_deg == pytest.approx(plain.heading_deg, abs=1.5)

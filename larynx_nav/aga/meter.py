@@ -15,7 +15,7 @@ import numpy as np
 from larynx_nav.aga.angle import LANDMARKS, MIRRORED, angle_rad, axis_of, fold_bearings_rad, moved
 from larynx_nav.aga.heatmaps import read_peaks
 from larynx_nav.arrays import Array
-from larynx_nav.frames.quality import fitted, shrink
+from larynx_nav.frames.quality import SHOWN_PX, fitted, shrink
 from larynx_nav.frames.scope import View
 from larynx_nav.glottis.detection import Detection
 from larynx_nav.glottis.detector import KEEP_SCORE, GlottisDetector
@@ -24,7 +24,7 @@ from larynx_nav.shipped import AGA_MODEL
 
 FIRST_CROP = 1.9  # times the box's longer side
 MEASURING_LENGTH = 0.5  # of the crop, from the commissure to the folds' ends
-SHORTEST_PX, PICTURE_PX = 10, 640
+SHORTEST_PX = 10
 AGREEMENT = 0.15  # of the folds' length: how far apart two looks may put the commissure
 MIRROR_AGREEMENT_RAD = math.radians(15)
 BOX_MARGIN = 0.5  # of the box's longer side
@@ -72,8 +72,8 @@ class Angle:
         return f"angle: {self.angle_deg:.1f} deg" if self.found else f"angle: {self.reason}"
 
     def picture(self) -> Array:
-        canvas = fitted(self.view.pixels, PICTURE_PX)
-        scale = PICTURE_PX / max(self.view.pixels.shape[:2])
+        canvas = fitted(self.view.pixels)
+        scale = SHOWN_PX / max(self.view.pixels.shape[:2])
         if self.points is not None:
             corners = np.rint((self.points + 0.5) * scale - 0.5).astype(np.int32)
             for colour, thickness in (((0, 0, 0), 4), ((255, 230, 60), 2)):

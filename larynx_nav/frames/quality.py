@@ -7,6 +7,7 @@ import cv2
 from larynx_nav.arrays import Array
 
 STEERING_PX = 192  # The camera half-shrinks a copy of each picture for a model of this size.
+SHOWN_PX = 640  # the longer side of an analysis's picture
 DARK_LEVEL = 19  # of 255, in the brightest channel; limited-range black is 16
 LIT_SHARE = 0.02
 LEAST_DETAIL = 0.03
@@ -19,8 +20,8 @@ def shrink(pixels: Array, size_px: tuple[int, int]) -> Array:
     return cv2.resize(half_shrink(pixels, size_px), size_px)
 
 
-def fitted(pixels: Array, longer_px: int) -> Array:
-    scale = longer_px / max(pixels.shape[:2])
+def fitted(pixels: Array) -> Array:
+    scale = SHOWN_PX / max(pixels.shape[:2])
     return shrink(pixels, (round(pixels.shape[1] * scale) or 1, round(len(pixels) * scale) or 1))
 
 

@@ -33,9 +33,7 @@ class Stencil:
             return pixels
         if pixels.shape not in self._drawn:
             scale = np.divide(pixels.shape[1::-1], (self.region.width, self.region.height))
-            corners, blank = (
-                (self._outline * scale).astype(np.int32),
-                np.zeros(pixels.shape, np.uint8),
-            )
+            corners = (self._outline * scale).astype(np.int32)
+            blank = np.zeros(pixels.shape, np.uint8)
             self._drawn[pixels.shape] = cv2.fillConvexPoly(blank, corners, (255, 255, 255))
         return cv2.bitwise_and(pixels, self._drawn[pixels.shape])

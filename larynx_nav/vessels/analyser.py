@@ -55,7 +55,7 @@ class Vessels:
         return f"{text}, {name} {self.probabilities[name]:.0%} (research)"
 
     def picture(self) -> Array:
-        return self.description.picture() if self.description else fitted(self.view.pixels, 640)
+        return self.description.picture() if self.description else fitted(self.view.pixels)
 
     def to_dict(self) -> dict[str, Any]:
         names = ("scored", "reason", "features", "disorder", "pattern", "malignant_probability")

@@ -35,10 +35,8 @@ def _difference(reference: Backend, twin: Backend, pictures: Array, threshold: f
 
 def make_twin(model: onnx.ModelProto, pictures: Array, threshold: float) -> bytes:
     surveyed, unseen = np.split(pictures, [round(SURVEYED_SHARE * len(pictures))])
-    twin, reference = (
-        to_int8(model, survey(model, surveyed)),
-        OnnxRuntime(model.SerializeToString()),
-    )
+    twin = to_int8(model, survey(model, surveyed))
+    reference = OnnxRuntime(model.SerializeToString())
     try:
         cause = _difference(reference, open_twin(twin, reference), unseen, threshold)
     except UnavailableError as error:
