@@ -1,9 +1,13 @@
 """What the glottis node tells the controller about one frame."""
 
 import enum
+import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from larynx_nav.geometry import Ray
+
+OVERFLOWS_RAD = math.radians(70)  # A glottis this large is cut off by the picture's edge.
 
 
 class Sight(enum.IntEnum):
@@ -38,3 +42,12 @@ class Target:
     @property
     def aim(self) -> Ray | None:
         return self.centroid or self.box
+
+
+class Sighting(NamedTuple):
+    """What to steer towards."""
+
+    aim: Ray
+    size_rad: float
+    seen_s: float
+    by_box: bool

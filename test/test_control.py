@@ -80,6 +80,35 @@ def test_a_box_alone_is_followed_for_a_while_and_never_advanced_on():
     assert bench.run(1).reason == "the folds stay shut"
 
 
+def test_a_speck_of_mask_on_closed_folds_is_not_chased_but_a_steady_slit_is_followed():
+    speck = replace(AHEAD, centroid=RIGHT.centroid, opening_rad=0.02)
+    bench = BenchTop().engage(AHEAD)
+    bench.target = speck
+    assert bench.run(2.1).reason == "the folds stay shut"
+    assert bench.positions == pytest.approx([0, 0], abs=0.01)
+    bench = BenchTop().engage(speck)
+    assert bench.run(0.2).instruction is Instruction.HOLD
+    assert bench.positions[1] > 0.05
+
+
+def test_shut_folds_that_overflow_the_picture_are_not_steered_at():
+    bench = BenchTop().engage(target_at(0.3, sight=Sight.SHUT, size_rad=1.6))
+    assert bench.run(0.5).reason == "the folds are not open"
+    assert bench.positions == [0, 0]
+
+
+@pytest.mark.parametrize("flickers", [False, True])
+def test_a_mask_that_comes_and_goes_does_not_hide_a_picture_that_does_not_follow(flickers):
+    shut = target_at(0.5, sight=Sight.SHUT)
+    bench = BenchTop().engage(shut)
+    for _ in range(3):
+        bench.target = target_at(0.5) if flickers else shut
+        bench.run(0.26)
+        bench.target = shut
+        bench.run(STEP_S)
+    assert "did not follow" in bench.decision.reason
+
+
 def test_advance_needs_alignment_on_an_open_glottis_and_expires():
     bench = BenchTop().engage(AHEAD)
     assert bench.decision.instruction is Instruction.ADVANCE
@@ -287,5 +316,6 @@ def test_a_joy_message_with_too_few_buttons_is_a_released_pedal():
 def test_a_glottis_that_overflows_the_picture_stops_the_tip_without_a_fault():
     bench = BenchTop().engage(target_at(0.15, size_rad=1.6))
     assert bench.run(4).state is State.STEERING
+    assert "too close to aim" in bench.decision.reason
     assert 0 < bench.positions[1] < 0.5
     assert bench.is_still()

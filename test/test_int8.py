@@ -70,7 +70,7 @@ def test_without_a_sound_twin_the_model_runs_in_fp32_and_says_why(tmp_path, edit
 
 @pytest.mark.parametrize(
     ("score", "side", "overruled"),
-    [(0.7, 0.5, True), (0.5, 0.5, True), (0.95, 0.05, True), (0.95, 0.5, False)],
+    [(0.7, 0.5, True), (0.1, 0.5, True), (0.95, 0.05, True), (0.95, 0.5, False)],
 )
 def test_a_close_call_on_a_new_target_is_left_to_fp32(score, side, overruled):
     detector, windpipe = GlottisDetector("cpu", 1), larynx(range_mm=-10)[0]

@@ -112,8 +112,8 @@ class AngleMeter:
         scope: Path | str | None = None,
         glottis_model: Path | str | None = None,
     ) -> None:
-        self.detector = GlottisDetector(backend, threads, glottis_model, scope)
-        self.detector.forgo_int8()  # Beside the landmarks' four looks, it would save little.
+        # Beside the landmarks' four looks, INT8 would save little.
+        self.detector = GlottisDetector(backend, threads, glottis_model, scope, int8=False)
         # The landmarks are a second opinion, so the detector need not be as sure as for steering.
         self.detector.threshold = min(self.detector.threshold, KEEP_SCORE)
         self.profile = self.detector.profile

@@ -10,7 +10,7 @@ from larynx_nav.control.gate import LONGEST_STEP_S
 from larynx_nav.control.kinematics import mount, roll_needed_rad
 from larynx_nav.control.status import Decision, GateStatus, Instruction, Mode, Positions, State
 from larynx_nav.control.steering import Law, Steering
-from larynx_nav.control.watch import Watch
+from larynx_nav.control.watch import NOT_OPEN, Watch
 from larynx_nav.errors import LarynxNavError
 from larynx_nav.parameters import ControllerSettings
 from larynx_nav.robot import Robot
@@ -56,8 +56,8 @@ class Controller:
             self.fault(REASONS[Sight.INVALID])
         if target.sight is Sight.UNCONFIRMED or self._watch.lost_for_s() > FORGET_S:
             self._law.forget()
-        elif target.aim and not target.frozen:
-            self._law.see(target.aim, target.size_rad, seen_s)
+        elif (sighting := self._watch.sighting) and not target.frozen:
+            self._law.see(sighting)
 
     def on_positions(self, positions: Positions, now_s: float) -> None:
         if len(positions) != len(self._robot.joints) or not all(map(math.isfinite, positions)):
@@ -151,7 +151,7 @@ class Controller:
 
     def _after_passage(self, state: State, blind: str | None) -> Decision:
         if blind or (self._watch.target.aim and not self._watch.is_open):
-            return Decision(state, blind or "the folds are not open")
+            return Decision(state, blind or NOT_OPEN)
         if state is State.PASSAGE_SUSPECTED and self._watch.is_open:
             return Decision(state, "a glottis is in view again; arm to steer", Instruction.ARM)
         if state is State.PASSAGE_SUSPECTED:
@@ -169,9 +169,9 @@ class Controller:
                 roll_rad = self._law.roll_hint_rad()
                 way = Instruction.ROLL_RIGHT if roll_needed_rad(goal) > 0 else Instruction.ROLL_LEFT
                 return Decision(State.STEERING, "off the bending plane", way, roll_rad)
-        return Decision(
-            State.STEERING, "aiming" if self._watch.is_open else "the folds are not open"
-        )
+        if self._law.stalled:
+            return Decision(State.STEERING, "too close to aim; draw back or use the stick")
+        return Decision(State.STEERING, "aiming" if self._watch.is_open else NOT_OPEN)
 
     def _by_stick(self, stick: tuple[float, float], elapsed_s: float) -> Positions:
         """A four-way tip moves as the picture looks. Otherwise up bends, and right rolls."""

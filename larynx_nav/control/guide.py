@@ -1,7 +1,7 @@
 """Guidance for an operator who steers by hand."""
 
 from larynx_nav.control.status import Decision, Instruction, Positions, State
-from larynx_nav.control.watch import Watch
+from larynx_nav.control.watch import NOT_OPEN, Watch
 from larynx_nav.parameters import ControllerSettings
 from larynx_nav.target import Target
 
@@ -30,5 +30,5 @@ class Guide:
         if self._watch.may_advance(0.0, now_s):
             return Decision(State.GUIDING, "aligned on an open glottis", Instruction.ADVANCE)
         if not self._watch.is_open:
-            return Decision(State.GUIDING, "the folds are not open")
+            return Decision(State.GUIDING, NOT_OPEN)
         return Decision(State.GUIDING, "bring the glottis to the centre", Instruction.AIM)

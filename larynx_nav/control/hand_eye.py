@@ -12,6 +12,7 @@ from larynx_nav.control.steering import Law
 from larynx_nav.errors import LarynxNavError
 from larynx_nav.geometry import Ray, angle_between_rad, bearing_rad, turned_towards
 from larynx_nav.robot import HandEye, Robot, Tendon
+from larynx_nav.target import Sighting
 
 SWING_RAD = math.radians(13)  # of the picture, each way
 EDGE_RAD = math.radians(30)
@@ -51,10 +52,10 @@ class Sweep(Law):
         if self._started and not self.done:
             self._positions.append((now_s, *positions))
 
-    def see(self, aim: Ray, size_rad: float, seen_s: float) -> None:
-        self._aim = aim
+    def see(self, sighting: Sighting) -> None:
+        self._aim = sighting.aim
         if self._positions and not self.done:
-            self._sightings.append((seen_s, *aim, size_rad))
+            self._sightings.append((sighting.seen_s, *sighting.aim, sighting.size_rad))
 
     def wanted(self, command: Positions, elapsed_s: float, slack_rad: float) -> Positions:
         self._started, self._paused_s = True, self._paused_s - elapsed_s

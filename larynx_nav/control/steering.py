@@ -21,8 +21,9 @@ from larynx_nav.control.kinematics import (
 )
 from larynx_nav.control.motion_check import MotionCheck
 from larynx_nav.control.status import Positions
-from larynx_nav.geometry import Ray, angle_between_rad, bearing_rad, turned_towards
+from larynx_nav.geometry import angle_between_rad, bearing_rad, turned_towards
 from larynx_nav.robot import Robot, Tendon
+from larynx_nav.target import OVERFLOWS_RAD, Sighting
 
 SMOOTHING_S = 0.05
 SLACK_TRUST = 0.9  # Too little compensation is only slower; too much makes the tip hunt.
@@ -30,7 +31,6 @@ REVERSAL_RAD = math.radians(0.5)
 REACTION_S = 0.2  # of a person, to the overlay
 ROLL_SMOOTHING_S = 0.1
 FAR_SIZE = 0.14  # Nearer than this, twice the parallax is allowed for: too much is only slower.
-OVERFLOWS_RAD = math.radians(70)  # A glottis this large is cut off by the picture's edge.
 HISTORY_S = 1.0
 
 
@@ -39,11 +39,12 @@ class Law:
 
     goal: Array | None = None  # the target's direction in the shaft's frame
     mismatch = False  # whether the picture has failed to move with the servos
+    stalled = False  # the same, of a target so close that this is no fault
 
     def measure(self, positions: Positions, now_s: float) -> None:
         """Takes the servos' measured positions."""
 
-    def see(self, aim: Ray, size_rad: float, seen_s: float) -> None:
+    def see(self, sighting: Sighting) -> None:
         """Takes a frame's target."""
 
     def forget(self) -> None:
@@ -122,16 +123,17 @@ class Steering(Modelled):
         self._delay_s = robot.hand_eye.delay_s
         self._check = MotionCheck(hand_rolled=robot.kinematics == "bend")
         self._seen_s = self._rolling_rad_s = self._nearness = 0.0
-        self._stalled = False
 
-    def see(self, aim: Ray, size_rad: float, seen_s: float) -> None:
+    def see(self, sighting: Sighting) -> None:
         if not self._history:
             return
+        aim, size_rad, seen_s, by_box = sighting
         tip, ray = self._tip_at(seen_s - self._delay_s), self._mount @ aim
-        disagrees, overflows = self._check.disagrees(tip, ray, seen_s), size_rad > OVERFLOWS_RAD
+        disagrees = self._check.disagrees(tip, ray, seen_s, by_box)
+        overflows = size_rad > OVERFLOWS_RAD
         # The centroid of what is left in view hardly moves, so there the tip only stops.
         self.mismatch = disagrees and not overflows
-        self._stalled = overflows and (disagrees or self._stalled)
+        self.stalled = overflows and (disagrees or self.stalled)
         # Bending also carries the lens sideways, so close up a smaller bend makes the same move.
         self._nearness = max(parallax(size_rad), 2 * parallax(size_rad) - FAR_SIZE)
         direction = (
@@ -146,11 +148,11 @@ class Steering(Modelled):
 
     def forget(self) -> None:
         self.goal, self.mismatch, self._rolling_rad_s = None, False, 0.0
-        self._stalled = False
+        self.stalled = False
         self._check.clear()
 
     def wanted(self, command: Positions, elapsed_s: float, slack_rad: float) -> Positions:
-        if self.goal is None or self._stalled:
+        if self.goal is None or self.stalled:
             return command
         goals = []
         slack_rad /= 1 + self._nearness  # or an error too large to advance on would be left alone
@@ -187,9 +189,9 @@ class Proportional(Modelled):
     def forget(self) -> None:
         self.goal = None
 
-    def see(self, aim: Ray, size_rad: float, seen_s: float) -> None:
+    def see(self, sighting: Sighting) -> None:
         if self._history:
-            self.goal = self._tip_at(math.inf) @ self._mount @ aim
+            self.goal = self._tip_at(math.inf) @ self._mount @ sighting.aim
             self._errors_rad = [to - now for now, to in self._angles()]
 
     def wanted(self, command: Positions, elapsed_s: float, slack_rad: float) -> Positions:

@@ -4,7 +4,7 @@ import math
 
 from larynx_nav.geometry import angle_between_rad
 from larynx_nav.parameters import ControllerSettings
-from larynx_nav.target import REASONS, Sight, Target
+from larynx_nav.target import OVERFLOWS_RAD, REASONS, Sight, Sighting, Target
 
 LEAST_OPENNESS = 0.14  # the opening's width over the glottis's length; less is a slit
 CLOSING_SHARE = 0.6  # of the widest that the folds have lately been
@@ -18,6 +18,7 @@ LARGE_RAD = math.radians(40)
 VANISHED_S = 0.08
 BREAKING_UP_S = 0.5  # The last frames before the folds leave the picture are unreliable.
 ADVANCING_S = 1.5  # A hand goes on feeding for a while after the word has gone.
+NOT_OPEN = "the folds are not open"
 
 
 class Watch:
@@ -27,7 +28,8 @@ class Watch:
         self._in_view_s = -math.inf
         self._box_only_since_s = math.inf
         self._advanced_s, self._advancing = -math.inf, False
-        self._widest, self._shut_s, self._close_s = 0.0, -math.inf, -math.inf
+        self._widest = 0.0
+        self._narrowed_s = self._shut_s = self._close_s = -math.inf
         self.is_open = self._has_shut = False
         self.live_s = -math.inf  # when the picture last showed the present
 
@@ -39,10 +41,9 @@ class Watch:
             self._in_view_s = seen_s
         if self.is_open and target.size_rad > LARGE_RAD:
             self._close_s = seen_s
-        if target.sight is Sight.OPEN:
-            self._box_only_since_s = math.inf
-        elif target.sight is Sight.SHUT:
-            self._box_only_since_s = min(self._box_only_since_s, seen_s)
+        if sighting := self.sighting:
+            since_s = min(self._box_only_since_s, seen_s)
+            self._box_only_since_s = since_s if sighting.by_box else math.inf
 
     def _judge_opening(self, target: Target, seen_s: float) -> None:
         """Folds that have begun to close count as shut, and must then stay open for a moment."""
@@ -54,10 +55,19 @@ class Watch:
         )
         self._widest *= math.exp(-max(seen_s - self.seen_s, 0) / fades_s)
         self._widest += 0.3 * max(openness - self._widest, 0)  # One odd frame counts for little.
+        if target.aim and openness <= share * self._widest:
+            self._narrowed_s = seen_s
         if target.aim and openness < max(LEAST_OPENNESS, share * self._widest):
             self._shut_s, self._has_shut = seen_s, True
         self.is_open = target.sight is Sight.OPEN and seen_s - self._shut_s > OPEN_FOR_S
         self._has_shut &= not self.is_open
+
+    @property
+    def sighting(self) -> Sighting | None:
+        """What mask is left on closing folds wanders along them, so the box is the better aim."""
+        by_box = self.seen_s - self._narrowed_s <= OPEN_FOR_S
+        aim = self.target.box if by_box else self.target.centroid
+        return aim and Sighting(aim, self.target.size_rad, self.seen_s, by_box)
 
     def restart(self) -> None:
         self._box_only_since_s, self._advanced_s, self._advancing = math.inf, -math.inf, False
@@ -71,6 +81,8 @@ class Watch:
     def why_not_steer(self, now_s: float) -> str | None:
         if self.target.aim and now_s - self._box_only_since_s > self._settings.box_only_s:
             return self.why_blind(now_s) or "the folds stay shut"
+        if self.target.size_rad > OVERFLOWS_RAD and not self.is_open:  # The box is cut off too.
+            return self.why_blind(now_s) or NOT_OPEN
         return self.why_blind(now_s) or REASONS.get(self.target.sight)
 
     def lost_for_s(self) -> float:

@@ -23,6 +23,10 @@ class Candidate:
     box: Box
     logits: Array = field(repr=False)
 
+    @property
+    def is_finite(self) -> bool:
+        return math.isfinite(self.score + sum(self.box) + float(self.logits.sum()))
+
     def to_frame_px(self, x: float, y: float) -> tuple[float, float]:
         width, height = self.view.optics.size_px
         x, y = float(x * width - 0.5), float(y * height - 0.5)

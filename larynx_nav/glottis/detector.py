@@ -1,6 +1,5 @@
 """GlottisNet on one picture."""
 
-import math
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +22,7 @@ from larynx_nav.shipped import GLOTTIS_MODEL
 from larynx_nav.target import Sight, Target
 
 KEEP_SCORE = 0.5
-CLOSE_SCORE, TINY_BOX = 0.15, 0.1  # from the threshold; of the picture
+TINY_BOX = 0.1  # of the picture
 
 
 class Glance(NamedTuple):
@@ -39,6 +38,13 @@ def _candidates(network: Backend, view: View, small: Array) -> tuple[Candidate, 
     return tuple(Candidate(view, score, tuple(box), logits) for score, box, logits in parts)
 
 
+def _is_close_call(best: Candidate) -> bool:
+    """Whether INT8's rounding could decide if there is a target, or where."""
+    x0, y0, x1, y1 = best.box
+    unsure = best.score < SURE_SCORE or max(x1 - x0, y1 - y0) < TINY_BOX
+    return unsure and best.score > HOPELESS_SCORE / 2 and best.is_finite
+
+
 class GlottisDetector:
     """Call it with a BGR `uint8` array. Each picture is judged alone; use one per thread."""
 
@@ -48,9 +54,11 @@ class GlottisDetector:
         threads: int | None = None,
         model: Path | str | None = None,
         scope: Path | str | None = None,
+        *,
+        int8: bool = True,
     ) -> None:
         path = Path(model or GLOTTIS_MODEL)
-        loaded = open_model(path, "glottis", backend, threads)
+        loaded = open_model(path, "glottis", backend, threads, int8)
         self.network, self.info, self.backend, self._exact = loaded
         if "glottis" not in self.info.classes:
             raise LarynxNavError(f"{path} has no class 'glottis'; give a glottis model.")
@@ -63,10 +71,6 @@ class GlottisDetector:
 
     def __call__(self, image: Array) -> Detection:
         return self.look(self.view(image))
-
-    def forgo_int8(self) -> None:
-        if self._exact:
-            self.network, self.backend, self._exact = self._exact, self._exact.description, None
 
     def view(self, image: Array) -> View:
         return self._scope.checked_view(image)
@@ -82,19 +86,13 @@ class GlottisDetector:
     def conclude(self, glance: Glance, following: bool) -> Detection:
         """Keeping a target that has been confirmed takes less certainty than finding one."""
         small, first = glance
-        candidates = self._considered(self.network, first, following)
+        network, best = self.network, first[self._class]
+        if self._exact and not following and _is_close_call(best):
+            network, first = self._exact, _candidates(self._exact, best.view, small)
+        candidates = self._considered(network, first, following)
         best = candidates[self._class]
-        if self._exact and not following and self._is_close_call(best):
-            first = _candidates(self._exact, best.view, small)
-            candidates = self._considered(self._exact, first, following)
-            best = candidates[self._class]
         target, opening = self.judge(best, small, following)
         return Detection(target, best, opening, candidates)
-
-    def _is_close_call(self, best: Candidate) -> bool:
-        """Whether INT8's rounding could decide if there is a target, or where."""
-        (x0, y0, x1, y1), margin = best.box, best.score - self.threshold
-        return margin > -CLOSE_SCORE and (margin < CLOSE_SCORE or max(x1 - x0, y1 - y0) < TINY_BOX)
 
     def _considered(
         self, network: Backend, candidates: tuple[Candidate, ...], following: bool
@@ -113,7 +111,7 @@ class GlottisDetector:
     def judge(
         self, best: Candidate, small: Array, following: bool = False
     ) -> tuple[Target, Opening | None]:
-        if not math.isfinite(best.score + sum(best.box) + float(best.logits.sum())):
+        if not best.is_finite:
             return Target(Sight.INVALID), None
         if is_dark(small):
             return Target(Sight.DARK, best.score), None

@@ -19,7 +19,7 @@ class LoadedModel(NamedTuple):
 
 
 def open_model(
-    path: Path, task: str, backend: str = "auto", threads: int | None = None
+    path: Path, task: str, backend: str = "auto", threads: int | None = None, int8: bool = True
 ) -> LoadedModel:
     if backend not in BACKENDS:
         raise LarynxNavError(f"There is no back end '{backend}'; use {', '.join(BACKENDS)}.")
@@ -33,7 +33,7 @@ def open_model(
             return open_tensorrt(path, cpu, info.input_px)
         if name == "cuda":
             return OnnxRuntime(path, threads, cuda=True)
-        return fastest_on_cpu(cpu, threads) if name == "cpu" else cpu
+        return fastest_on_cpu(cpu, threads) if name == "cpu" and int8 else cpu
 
     reasons = []
     for name in ("tensorrt", "cuda", "cpu") if backend == "auto" else (backend,):

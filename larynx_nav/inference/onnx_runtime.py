@@ -58,8 +58,9 @@ class OnnxRuntime:
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             if cuda:
                 raise UnavailableError(f"CUDA did not start; {_cuda_advice()}.") from error
+            name = model if isinstance(model, Path) else "The model"
             raise LarynxNavError(
-                f"{model!s} is truncated or is not an ONNX model; copy or export it again."
+                f"{name} is truncated or is not an ONNX model; copy or export it again."
             ) from error
         self._session.disable_fallback()
         if self._session.get_providers()[0] != provider:
