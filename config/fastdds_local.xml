@@ -12,6 +12,8 @@
     <transport_descriptor>
       <transport_id>loopback</transport_id>
       <type>UDPv4</type>
+      <!-- Room for the burst of discovery packets when all nodes start at once. -->
+      <receiveBufferSize>212992</receiveBufferSize>
       <maxInitialPeersRange>32</maxInitialPeersRange>
       <interfaceWhiteList>
         <address>127.0.0.1</address>

@@ -33,8 +33,8 @@ class BagWriter:
         self._first_ns = self._last_ns = 0
         self._file = f"{folder.name}_0.db3"
         self._database = sqlite3.connect(folder / self._file, check_same_thread=False)
-        self._database.executescript("PRAGMA page_size = 65536;" + _SCHEMA)
-        with self._database:
+        with self._database:  # One transaction, since each waits for the disk and the camera waits.
+            self._database.executescript("PRAGMA page_size = 65536; BEGIN;" + _SCHEMA)
             rows = [(self._ids[topic], topic, kind) for topic, kind in types.items()]
             self._database.executemany("INSERT INTO topics VALUES (?, ?, ?, 'cdr', '')", rows)
         self._write_metadata()
