@@ -91,6 +91,13 @@ def test_a_speck_of_mask_on_closed_folds_is_not_chased_but_a_steady_slit_is_foll
     assert bench.positions[1] > 0.05
 
 
+def test_an_opening_that_narrows_but_stays_wide_is_aimed_at_and_not_its_box():
+    bench = BenchTop().engage(replace(AHEAD, opening_rad=0.6 * AHEAD.size_rad))
+    bench.target = replace(AHEAD, box=RIGHT.box, opening_rad=0.25 * AHEAD.size_rad)
+    assert bench.run(0.5).instruction is Instruction.HOLD
+    assert bench.positions == pytest.approx([0, 0], abs=0.01)
+
+
 def test_shut_folds_that_overflow_the_picture_are_not_steered_at():
     bench = BenchTop().engage(target_at(0.3, sight=Sight.SHUT, size_rad=1.6))
     assert bench.run(0.5).reason == "the folds are not open"

@@ -64,10 +64,12 @@ class Watch:
 
     @property
     def sighting(self) -> Sighting | None:
-        """What mask is left on closing folds wanders along them, so the box is the better aim."""
-        by_box = self.seen_s - self._narrowed_s <= OPEN_FOR_S
-        aim = self.target.box if by_box else self.target.centroid
-        return aim and Sighting(aim, self.target.size_rad, self.seen_s, by_box)
+        """A speck of mask wanders along closing folds, so the box is then the better aim."""
+        target = self.target
+        is_speck = target.opening_rad <= LEAST_OPENNESS * target.size_rad
+        by_box = is_speck and self.seen_s - self._narrowed_s <= OPEN_FOR_S
+        aim = target.box if by_box else target.centroid
+        return aim and Sighting(aim, target.size_rad, self.seen_s, by_box)
 
     def restart(self) -> None:
         self._box_only_since_s, self._advanced_s, self._advancing = math.inf, -math.inf, False
