@@ -39,7 +39,7 @@ class ControllerSettings:
     robot: str = setting("", "The robot file. Empty: guide the operator, and move nothing.")
     calibrate: bool = setting(False, "Measure hand-eye into the robot file instead of steering.")
     stale_s: float = setting(0.15, "Hold when the newest frame is older than this.", (0.05, 0.25))
-    box_only_s: float = setting(2.0, "How long to follow a box that has no mask.", (0.1, 5))
+    box_only_s: float = setting(2.0, "How long to follow the box of closed folds.", (0.1, 5))
     aligned_deg: float = setting(3.0, "The largest error at which to advance.", (0.5, 5))
     journal: bool = setting(False, "Publish every input, for 'replay'. record:= turns it on.")
 
