@@ -20,18 +20,21 @@ def time_graph(
     values: Mapping[str, str], pictures: Sequence[Array], seconds: float, baseline: Path | None
 ) -> Rows:
     """Ours and the baseline take two turns each. The overlay is drawn, and recording is on."""
-    turns = [Case(), *([Case(baseline=baseline)] if baseline else [])] * 2
+    rivals = [Case(), *([Case(baseline=baseline)] if baseline else [])]
     others = [
         Case(SIZES_PX[0]),
         Case(SIZES_PX[2]),
         Case(SIZES_PX[3], 60),
         Case(rate_hz=FLOOD_HZ, recorded=False),
     ]
+    # A turn is too short for all the pictures, and leaving some out would flatter the slowest 1%.
+    halves = pictures[::2], pictures[1::2] or pictures
+    turns = [(case, half, seconds / 2) for half in halves for case in rivals]
     tallies: dict[Case, Tally] = {}
     about: dict[Case, dict[str, Any]] = {}
-    for case in (*turns, *others):
-        with running(values, pictures, case) as (meter, first_target_s):
-            meter.run(tallies.setdefault(case, Tally()), seconds / (2 if case in turns else 1))
+    for case, shown, duration_s in turns + [(case, pictures, seconds) for case in others]:
+        with running(values, shown, case) as (meter, first_target_s):
+            meter.run(tallies.setdefault(case, Tally()), duration_s)
             about[case] = {"first_target_s": first_target_s, "memory_mb": meter.memory_mb()}
     return {
         f"{'baseline, ' if case.baseline else ''}{case}": tally.row() | about[case]
