@@ -29,6 +29,11 @@
       </userTransports>
       <builtin>
         <discovery_config>
+          <!-- Nodes that start together can miss the default five, and then wait for the lease's. -->
+          <initialAnnouncements>
+            <count>30</count>
+            <period><sec>0</sec><nanosec>100000000</nanosec></period>
+          </initialAnnouncements>
           <!-- A killed node counts as a second publisher until its lease runs out. -->
           <leaseDuration><sec>5</sec></leaseDuration>
           <leaseAnnouncement><sec>1</sec></leaseAnnouncement>
