@@ -40,6 +40,11 @@ class Target:
     frozen: bool = False
 
     @property
+    def openness(self) -> float:
+        """The opening's width over the glottis's length."""
+        return self.opening_rad / max(self.size_rad, 1e-6)
+
+    @property
     def aim(self) -> Ray | None:
         return self.centroid or self.box
 

@@ -6,7 +6,7 @@ from larynx_nav.geometry import angle_between_rad
 from larynx_nav.parameters import ControllerSettings
 from larynx_nav.target import OVERFLOWS_RAD, REASONS, Sight, Sighting, Target
 
-LEAST_OPENNESS = 0.14  # the opening's width over the glottis's length; less is a slit
+LEAST_OPENNESS = 0.14  # Less is a slit.
 CLOSING_SHARE = 0.6  # of the widest that the folds have lately been
 WIDEST_FADES_S = 6.0
 REOPENING_SHARE, SHUT_FADES_S = 0.8, 20.0  # in place of those two, for distant folds that have shut
@@ -47,7 +47,7 @@ class Watch:
 
     def _judge_opening(self, target: Target, seen_s: float) -> None:
         """Folds that have begun to close count as shut, and must then stay open for a moment."""
-        openness = target.opening_rad / max(target.size_rad, 1e-6)
+        openness = target.openness
         # From afar, dark shut folds can pass for a smaller opening.
         wary = self._has_shut and target.size_rad < LARGE_RAD
         share, fades_s = (
@@ -66,7 +66,7 @@ class Watch:
     def sighting(self) -> Sighting | None:
         """A speck of mask wanders along closing folds, so the box is then the better aim."""
         target = self.target
-        is_speck = target.opening_rad <= LEAST_OPENNESS * target.size_rad
+        is_speck = target.openness <= LEAST_OPENNESS
         by_box = is_speck and self.seen_s - self._narrowed_s <= OPEN_FOR_S
         aim = target.box if by_box else target.centroid
         return aim and Sighting(aim, target.size_rad, self.seen_s, by_box)
