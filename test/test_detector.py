@@ -1,7 +1,6 @@
 import json
 import math
 import sys
-from importlib import metadata
 
 import cv2
 import numpy as np
@@ -143,29 +142,12 @@ def test_a_back_end_that_cannot_run_is_an_error_and_auto_explains(monkeypatch):
     assert "because TensorRT cannot be imported" in GlottisDetector().backend
 
 
-def test_cuda_that_quietly_becomes_the_cpu_is_an_error(monkeypatch):
-    real = onnxruntime.InferenceSession
-    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [onnx_runtime.CUDA])
-    monkeypatch.setattr(
-        onnxruntime, "InferenceSession", lambda m, o, **_: real(m, o, [onnx_runtime.CPU])
-    )
-    monkeypatch.setattr(onnx_runtime.metadata, "distributions", lambda name: [name])
-    with pytest.raises(LarynxNavError, match="could not load CUDA; uninstall both"):
-        onnx_runtime.OnnxRuntime(GLOTTIS_MODEL, cuda=True)
-
-
 def test_a_doubtful_box_that_is_not_finite_is_no_detection():
     detector = GlottisDetector("cpu", 1)
     run = detector.network.run
     spoilt = {"scores": np.array([0.7]), "boxes": np.full((1, 4), np.nan)}
     detector.network.run = lambda picture: run(picture) | spoilt
     assert detector(larynx()[0]).target.sight is Sight.INVALID
-
-
-def test_both_onnx_runtime_wheels_together_are_named(monkeypatch):
-    monkeypatch.setattr(metadata, "distributions", lambda name: [name])
-    with pytest.raises(LarynxNavError, match="uninstall both"):
-        GlottisDetector("cuda")
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from larynx_nav.errors import LarynxNavError
 from larynx_nav.inference.int8 import fastest_on_cpu
 from larynx_nav.inference.model import Backend, ModelInfo, UnavailableError
+from larynx_nav.inference.onnx_cuda import open_cuda
 from larynx_nav.inference.onnx_runtime import OnnxRuntime
 from larynx_nav.inference.tensor_rt import open_tensorrt
 from larynx_nav.parameters import BACKENDS
@@ -32,7 +33,7 @@ def open_model(
         if name == "tensorrt":
             return open_tensorrt(path, cpu, info.input_px)
         if name == "cuda":
-            return OnnxRuntime(path, threads, cuda=True)
+            return open_cuda(path, cpu, info.input_px)
         return fastest_on_cpu(cpu, threads) if name == "cpu" and int8 else cpu
 
     reasons = []
