@@ -46,6 +46,12 @@
           <locator><udpv4><address>127.0.0.1</address></udpv4></locator>
         </initialPeersList>
       </builtin>
+      <!-- Fast DDS 3.2's type lookup has a race that can crash a node during discovery. -->
+      <propertiesPolicy>
+        <properties>
+          <property><name>fastdds.type_propagation</name><value>disabled</value></property>
+        </properties>
+      </propertiesPolicy>
     </rtps>
   </participant>
 </profiles>

@@ -101,6 +101,15 @@ def test_the_graph_listens_on_loopback_only(namespace):
             assert set(addresses(child.pid)) == {"0100007F"}
 
 
+def test_fast_dds_s_type_lookup_which_can_crash_a_node_is_off():
+    with ros_context():
+        node = rclpy.create_node("plain")
+        threads = [file.read_text() for file in Path("/proc/self/task").glob("*/comm")]
+        node.destroy_node()
+    assert any(name.startswith("dds.") for name in threads)
+    assert not any(name.startswith("dds.tls") for name in threads)
+
+
 def test_a_video_gives_a_target_for_its_frames_and_then_ends(tmp_path, namespace):
     video = write_video(tmp_path / "a b.mp4", [picture for picture, _ in approach(30, (640, 480))])
     targets = []
