@@ -22,7 +22,8 @@ from larynx_nav.shipped import SIM_ROBOT
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bags")
-    with harness({"record": str(folder)}, {"simulator": {"start_deg": 15}}) as rig:
+    # The analyses get only idle time, and drawing at 30 Hz can leave two slow cores none.
+    with harness({"record": str(folder)}, {"simulator": {"start_deg": 15, "rate_hz": 15}}) as rig:
         rig.folder = folder
         rig.run_until(lambda: rig.answered_s)
         yield rig
