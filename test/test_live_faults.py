@@ -38,6 +38,9 @@ def rig(running):
         child = running.nodes.children[process.name]
         child.send_signal(signal.SIGCONT)
         if child.poll() is not None:
+            # Until then its peers keep remaking its shared-memory port, and may remove the new one.
+            dead = (process.name, running.get_namespace())
+            running.run_until(lambda dead=dead: dead not in running.get_node_names_and_namespaces())
             running.nodes.start(process)
     running.hold()
 
